@@ -7,9 +7,9 @@ find_package(ZLIB REQUIRED)
 add_executable(hetcc
   Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Records.cpp Report.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
-  CudaSource.cpp Instance.cpp NvccFlags.cpp SpacedLaunches.cpp
-  libbpf/Command.cpp libbpf/Headers.cpp libbpf/ObjectStructs.cpp
-  libbpf/Project.cpp libbpf/Structs.cpp)
+  CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
+  libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp
+  libbpf/ObjectStructs.cpp libbpf/Project.cpp libbpf/Structs.cpp)
 target_compile_definitions(hetcc PRIVATE
   HET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang" HET_LIBOMP="${LLVM_LIBRARY_DIR}/libomp.so")
 target_link_libraries(hetcc PRIVATE het_compiler ${LLD_ELF_LIBRARY}

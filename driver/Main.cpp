@@ -2,6 +2,7 @@
 // them in this process.
 
 #include "driver/Link.h"
+#include "driver/Planner.h"
 #include "driver/Report.h"
 #include "driver/libbpf/Project.h"
 #include "passes/Targets.h"
@@ -13,7 +14,6 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 using namespace het;
@@ -109,14 +109,10 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
   if (Bpf.leavesNothingToDo())
     return true;
 
-  SmallVector<const char *> Words;
-  for (const std::string &Word : Options.ClangArguments)
-    Words.push_back(Word.c_str());
-  clang::driver::Driver Clang(HET_CLANG, sys::getDefaultTargetTriple(),
-                              Diagnostics);
-  std::unique_ptr<clang::driver::Compilation> Plan(
-      Clang.BuildCompilation(Words));
-  if (!Plan || Plan->containsError() || Diagnostics.hasErrorOccurred())
+  Planner Clang(Diagnostics);
+  std::unique_ptr<clang::driver::Compilation> Plan =
+      Clang.plan(Options.ClangArguments);
+  if (!Plan)
     return false;
   if (Plan->getJobs().empty())
     return true;
@@ -133,7 +129,8 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
     return printPlan(Work, Targets);
   for (const char *Temporary : Plan->getTempFiles())
     sys::RemoveFileOnSignal(Temporary);
-  return runJobs(Work);
+  Bpf.prepare(*Plan);
+  return runJobs(Work) && Bpf.finish();
 }
 
 } // namespace

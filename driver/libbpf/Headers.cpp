@@ -121,6 +121,11 @@ Expected<std::string> Headers::addSkeleton(StringRef Name, StringRef Object) {
   return Path;
 }
 
+bool Headers::isTemporary(StringRef Path) const {
+  return Skeletons.contains(sys::path::filename(Path)) ||
+         Path.starts_with(Scratch + "/");
+}
+
 std::string Headers::resolve(const Twine &Path) {
   std::string Name = Path.str();
   if (auto Found = Skeletons.find(sys::path::filename(Name));

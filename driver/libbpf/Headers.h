@@ -23,6 +23,8 @@ public:
   /// file of that name, which could only be stale.
   llvm::Expected<std::string> addSkeleton(llvm::StringRef Name,
                                           llvm::StringRef Object);
+  /// Whether \p Path names a header that is gone when the command ends.
+  bool isTemporary(llvm::StringRef Path) const;
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &Path) override;
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>

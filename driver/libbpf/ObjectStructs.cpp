@@ -87,12 +87,14 @@ private:
 
   void addMap(const BTF::StructType &Definition) {
     for (const BTF::BTFMember &Member : Definition.members())
-      if (Element Field = resolve(Member.Type); Field.is(BTF::BTF_KIND_PTR))
-        add(resolve(Field.Type->Type), 0);
+      add(resolve(Member.Type), 0);
   }
 
-  void add(const Element &Record, unsigned Depth) {
-    if (!Record.isRecord() || !Seen.insert(Record.Type).second)
+  void add(Element Record, unsigned Depth) {
+    for (; Record.is(BTF::BTF_KIND_PTR) && Depth < MaxDepth; ++Depth)
+      Record = resolve(Record.Type->Type);
+    if (!Record.isRecord() || Depth >= MaxDepth ||
+        !Seen.insert(Record.Type).second)
       return;
     CrossingLayouts::Layout Noted{{}, Record.Type->Size, {}, {{}, Crossing}};
     addFields(*cast<BTF::StructType>(Record.Type), "", 0, Noted, Depth + 1);

@@ -1,11 +1,12 @@
 #include "driver/libbpf/Project.h"
 #include "driver/Compile.h"
 #include "driver/Frontend.h"
+#include "driver/Planner.h"
 #include "driver/Report.h"
 #include "driver/libbpf/ObjectStructs.h"
 #include "driver/libbpf/Structs.h"
 
-#include "llvm/TargetParser/Host.h"
+#include "clang/AST/ASTContext.h"
 
 using namespace llvm;
 
@@ -51,17 +52,12 @@ Error Project::start() {
 }
 
 bool Project::compile(ArrayRef<std::string> Extra, ParseCheck Check) {
-  SmallVector<const char *> Words;
-  for (const std::string &Word : Own.Arguments)
-    Words.push_back(Word.c_str());
-  Words.append({"-idirafter", Files->kernelFolder().c_str()});
-  for (const std::string &Word : Extra)
-    Words.push_back(Word.c_str());
-  clang::driver::Driver Clang(HET_CLANG, sys::getDefaultTargetTriple(),
-                              Diagnostics);
-  std::unique_ptr<clang::driver::Compilation> Plan(
-      Clang.BuildCompilation(Words));
-  if (!Plan || Plan->containsError() || Diagnostics.hasErrorOccurred())
+  std::vector<std::string> Words = Own.Arguments;
+  Words.insert(Words.end(), {"-idirafter", Files->kernelFolder()});
+  append_range(Words, Extra);
+  Planner Clang(Diagnostics);
+  std::unique_ptr<clang::driver::Compilation> Plan = Clang.plan(Words);
+  if (!Plan)
     return false;
   if (Own.IsDryRun) {
     Plan->getJobs().Print(errs(), "\n", true);
@@ -120,6 +116,7 @@ bool Project::buildForHost(const std::string &Source) {
   if (!compile({"-c", Source, "-o", Stem + ".bpf.o"},
                [&](clang::ASTContext &Parsed) {
                  Crossing.push_back(findCrossingStructs(Parsed));
+                 Rules.add(Parsed.getSourceManager());
                  return Error::success();
                }))
     return false;
@@ -144,15 +141,24 @@ bool Project::build() {
   for (const std::string &Source : Own.Sources)
     if (!buildForHost(Source))
       return false;
-  for (const std::string &Object : Own.Objects)
+  for (const std::string &Object : Own.Objects) {
+    Rules.add(Object);
     if (!Own.IsDryRun &&
         (!check(addSkeleton(Object, Object)) ||
          !check(readCrossingStructs(Object).moveInto(Crossing.emplace_back()))))
       return false;
+  }
   Options.Hooks = {Files, [this](clang::ASTContext &Parsed) {
                      return checkStructs(Parsed, Crossing);
                    }};
   return true;
 }
+
+void Project::prepare(clang::driver::Compilation &HostPlan) {
+  if (Files)
+    Rules.divert(HostPlan, Scratch);
+}
+
+bool Project::finish() const { return !Files || check(Rules.write(*Files)); }
 
 } // namespace het::libbpf

@@ -3,6 +3,7 @@
 
 #include "driver/CrossingLayouts.h"
 #include "driver/libbpf/Command.h"
+#include "driver/libbpf/Dependencies.h"
 #include "driver/libbpf/Headers.h"
 
 namespace clang {
@@ -23,6 +24,9 @@ public:
   /// their structs. Reports a failure.
   bool build();
   bool leavesNothingToDo() const { return !Own.empty() && !Own.HasHostInputs; }
+  /// These go before and after the host's jobs, for the sake of -M.
+  void prepare(clang::driver::Compilation &HostPlan);
+  bool finish() const;
 
 private:
   bool check(llvm::Error E) const;
@@ -39,6 +43,7 @@ private:
   std::string Scratch;
   llvm::IntrusiveRefCntPtr<Headers> Files;
   std::vector<CrossingLayouts> Crossing;
+  Dependencies Rules;
   bool HasRunBackEnd = false;
 };
 

@@ -19,38 +19,85 @@ bool isUsers(const Decl &D) {
          !(File.starts_with("vmlinux") && File.ends_with(".h"));
 }
 
-/// The helper that \p Call names, if it hands data to the host, or "".
-StringRef carrierOf(const CallExpr &Call) {
-  const auto *Callee = dyn_cast_or_null<NamedDecl>(Call.getCalleeDecl());
-  StringRef Name = Callee && Callee->getIdentifier() ? Callee->getName() : "";
-  bool Carries =
-      Name.starts_with("bpf_ringbuf_") ||
-      (Name.starts_with("bpf_map_") && Name.ends_with("_elem")) ||
-      llvm::is_contained(
-          {"bpf_perf_event_output", "bpf_skb_output", "bpf_xdp_output"}, Name);
-  return Carries ? Name : "";
+bool isCarrierHelper(StringRef Name) {
+  return Name.starts_with("bpf_ringbuf_") ||
+         (Name.starts_with("bpf_map_") && Name.ends_with("_elem")) ||
+         llvm::is_contained(
+             {"bpf_perf_event_output", "bpf_skb_output", "bpf_xdp_output"},
+             Name);
 }
 
-void noteEvents(const Stmt &Code, const FunctionDecl &Owner,
-                CrossingLayouts &Found) {
-  const auto *Call = dyn_cast<CallExpr>(&Code);
-  if (StringRef Helper = Call ? carrierOf(*Call) : ""; !Helper.empty())
-    // Their first argument is the program's context.
-    for (const Expr *Argument :
-         llvm::drop_begin(Call->arguments(),
-                          Call->getNumArgs() && Helper.ends_with("_output"))) {
-      Argument = Argument->IgnoreParenCasts();
-      const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(Argument);
-      Found.note(
-          Size ? Size->getTypeOfArgument() : Argument->getType(), Owner,
-          ("it crosses through " + Helper + " in '" + Owner.getName() + "'")
-              .str(),
-          isUsers);
+/// Finds the types that functions give to carriers, or take from them. A
+/// carrier is a helper that shares data with the host, or a function that wraps
+/// one for any type, by way of a `void *`.
+class Events {
+public:
+  explicit Events(CrossingLayouts &Found) : Found(Found) {}
+
+  /// Sees a wrapper only after its definition.
+  void search(const FunctionDecl &F) { search(*F.getBody(), F); }
+
+private:
+  /// The carrier that \p Code calls, or null.
+  const NamedDecl *carrierOf(const Stmt &Code) const {
+    const auto *Call = dyn_cast<CallExpr>(&Code);
+    const auto *Callee =
+        dyn_cast_or_null<NamedDecl>(Call ? Call->getCalleeDecl() : nullptr);
+    return Callee && Callee->getIdentifier() &&
+                   (isCarrierHelper(Callee->getName()) ||
+                    Wrappers.contains(Callee->getCanonicalDecl()))
+               ? Callee
+               : nullptr;
+  }
+
+  void note(QualType Type, const NamedDecl &Carrier,
+            const FunctionDecl &Owner) {
+    Found.note(Type, Owner,
+               ("it crosses through " + Carrier.getName() + " in '" +
+                Owner.getName() + "'")
+                   .str(),
+               isUsers);
+  }
+
+  void noteArgument(const Expr &Argument, const NamedDecl &Carrier,
+                    const FunctionDecl &Owner) {
+    const Expr *Given = Argument.IgnoreParenCasts();
+    if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(Given))
+      note(Size->getTypeOfArgument(), Carrier, Owner);
+    else if (Argument.getType()->isVoidPointerType())
+      note(Given->getType(), Carrier, Owner);
+  }
+
+  void search(const Stmt &Code, const FunctionDecl &Owner) {
+    if (const NamedDecl *Carrier = carrierOf(Code)) {
+      auto Arguments = cast<CallExpr>(Code).arguments();
+      // Their first argument is the program's context.
+      bool HasContext = !Arguments.empty() &&
+                        Carrier->getName().ends_with("_output") &&
+                        Carrier->getName() != "bpf_ringbuf_output";
+      bool IsUntyped = cast<CallExpr>(Code).getType()->isVoidPointerType() &&
+                       Owner.getReturnType()->isVoidPointerType();
+      for (const Expr *Argument : llvm::drop_begin(Arguments, HasContext)) {
+        noteArgument(*Argument, *Carrier, Owner);
+        const auto *Name = dyn_cast<DeclRefExpr>(Argument->IgnoreParenCasts());
+        IsUntyped |= Name && isa<ParmVarDecl>(Name->getDecl()) &&
+                     Name->getType()->isVoidPointerType();
+      }
+      if (IsUntyped)
+        Wrappers.insert(Owner.getCanonicalDecl());
     }
-  for (const Stmt *Child : Code.children())
-    if (Child)
-      noteEvents(*Child, Owner, Found);
-}
+    if (const auto *Cast = dyn_cast<CastExpr>(&Code))
+      if (const NamedDecl *Carrier =
+              carrierOf(*Cast->getSubExpr()->IgnoreParens()))
+        note(Cast->getType(), *Carrier, Owner);
+    for (const Stmt *Child : Code.children())
+      if (Child)
+        search(*Child, Owner);
+  }
+
+  CrossingLayouts &Found;
+  llvm::SmallPtrSet<const Decl *, 8> Wrappers;
+};
 
 void noteVariable(const VarDecl &Variable, CrossingLayouts &Found) {
   const auto *Section = Variable.getAttr<SectionAttr>();
@@ -70,13 +117,14 @@ CrossingLayouts findCrossingStructs(ASTContext &Bpf) {
   CrossingLayouts Found;
   if (Bpf.getDiagnostics().hasErrorOccurred())
     return Found;
+  Events Carried(Found);
   for (const Decl *Each : Bpf.getTranslationUnitDecl()->decls()) {
     const auto *F = dyn_cast<FunctionDecl>(Each);
     if (const auto *Variable = dyn_cast<VarDecl>(Each);
         Variable && isUsers(*Variable))
       noteVariable(*Variable, Found);
     else if (F && F->doesThisDeclarationHaveABody() && isUsers(*F))
-      noteEvents(*F->getBody(), *F, Found);
+      Carried.search(*F);
   }
   return Found;
 }

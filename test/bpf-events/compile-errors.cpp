@@ -1,6 +1,7 @@
 // RUN: not %het++ -O2 -c -DRULES %s -o %t.o 2>&1 | FileCheck %s --check-prefix=RULES
 // RUN: not %het++ -O2 -c -DMAPS %s -o %t.o 2>&1 | FileCheck %s --check-prefix=MAPS
 // RUN: not %het++ -O2 -c -DCODE %s -o %t.o 2>&1 | FileCheck %s --check-prefix=CODE
+// RUN: not %het++ -fsyntax-only -DTYPES %s 2>&1 | FileCheck %s --check-prefix=TYPES
 // RUN: not %het++ -O2 -c -DSTACK %s -o %t.o 2>&1 | FileCheck %s --check-prefix=STACK
 // RUN: not %het++ -O0 -g -c -DSTACK %s -o %t.o 2>&1 | FileCheck %s --check-prefix=STACK
 // RUN: not %het++ -c -DLAUNCH %s -o %t.o 2>&1 | FileCheck %s --check-prefix=LAUNCH
@@ -39,6 +40,21 @@ void test(int *pointer, int (*function)(), bpf::array<int> *maps) {
   raw c([=] { return function(); });
   // CODE-DAG: .cpp:[[@LINE+1]]:{{.*}} anything but the maps in the host global
   raw d([] { return mixed.plain; });
+  bpf::array<short> narrow(1);
+  bpf::array<long> wide(1);
+  // CODE-DAG: .cpp:[[@LINE+1]]:{{.*}} cannot update a value of this size
+  raw e([=] { __atomic_fetch_add(narrow.find(0), 1, __ATOMIC_RELAXED); });
+  // CODE-DAG: .cpp:[[@LINE+1]]:{{.*}} cannot take an atomic 'max'
+  raw f([=] { __atomic_fetch_max(wide.find(0), 1, __ATOMIC_RELAXED); });
+  // CODE-DAG: .cpp:[[@LINE+1]]:{{.*}} cannot divide integers of more than 64
+  raw g([](long x, long y) { return int((__int128(x) << 70) / y); });
+#elif defined(TYPES)
+  // TYPES-DAG: error: {{.*}} a traced argument or result is an integer or a
+  bpf::uprobe a([](double, int second) { return second; });
+  // TYPES-DAG: error: {{.*}} declare a traced reference as a pointer
+  bpf::uprobe b([](const int &value) { return value; });
+  // TYPES-DAG: error: {{.*}} Linux takes only integers and pointers
+  raw c([] { bpf::printk("%f", 0.5); });
 #elif defined(STACK)
   // STACK: .cpp:[[@LINE+1]]:{{.*}} needs too much stack: its variables take 700 bytes
   raw a([](const char *from) {

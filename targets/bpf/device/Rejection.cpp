@@ -83,6 +83,12 @@ bool isInstructionOrState(std::string_view Line) {
          Line.starts_with("from ");
 }
 
+/// Statistics, or the two states that follow "infinite loop detected".
+bool isFooter(std::string_view Line) {
+  return Line.starts_with("processed ") || Line.starts_with("cur state:") ||
+         Line.starts_with("old state:");
+}
+
 std::string saveLog(std::string_view Log) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe)
   const char *Path = secure_getenv("HET_BPF_LOG");
@@ -107,7 +113,7 @@ std::string explainRejection(std::string_view Log) {
       Source = Line.substr(2);
     else if (isInstructionOrState(Line))
       Complaints.clear();
-    else if (!Line.empty() && !Line.starts_with("processed "))
+    else if (!Line.empty() && !isFooter(Line))
       Complaints.push_back(Line);
   }
 

@@ -1,6 +1,7 @@
 target_sources(het_compiler PRIVATE
-  compile/Copies.cpp compile/Describe.cpp compile/EventTarget.cpp compile/Maps.cpp
-  compile/Program.cpp compile/Stack.cpp compile/Unsupported.cpp)
+  compile/Atomics.cpp compile/Copies.cpp compile/Describe.cpp
+  compile/EventTarget.cpp compile/Maps.cpp compile/Program.cpp
+  compile/Reservations.cpp compile/Stack.cpp compile/Unsupported.cpp)
 target_sources(het_runtime PRIVATE
   device/Api.cpp device/Attach.cpp device/KernelTypes.cpp device/Map.cpp
   device/Program.cpp device/Resource.cpp ../device/Rejection.cpp)

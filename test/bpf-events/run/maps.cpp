@@ -5,6 +5,8 @@
 #include "../../conformance/Inputs/check.h"
 #include <het/bpf.hpp>
 
+#include <thread>
+
 namespace bpf = het::bpf;
 
 struct pair {
@@ -95,6 +97,30 @@ void rings() {
   CHECK(big.pop()->text == text && !big.pop());
 }
 
+// A record that is reserved but not yet submitted must not end a wait.
+void patience() {
+  bpf::ring_buffer<int> ring(4096);
+  bpf::raw_tracepoint send([=] {
+    ring.emplace([](int &record) {
+      for (int turn = 0; turn < 200; ++turn)
+        record += int(bpf::now());
+    });
+  });
+  for (int round = 0; round < 200; ++round) {
+    std::thread sender([&] { send.run(); });
+    bool came = ring.pop(std::chrono::minutes(1)).has_value();
+    sender.join();
+    CHECK(came);
+  }
+}
+
+void value_types() {
+  bpf::per_cpu_array<bool> flags(1);
+  CHECK(flags.set(0, true) && flags.values(0).back());
+  bpf::per_cpu_array<std::array<char, 40000>> large(1);
+  CHECK(fails_with("at most 32 KiB", [&] { return large.descriptor(); }));
+}
+
 [[gnu::noinline]] void tally(const bpf::array<int> &map) { map.add(0, 1); }
 
 // The optimiser must not turn the branches into one call with a choice of maps.
@@ -134,6 +160,8 @@ int main() {
   per_cpu();
   prefixes();
   rings();
+  patience();
+  value_types();
 
   CHECK(bpf::raw_tracepoint(bpf::function<twice>).run(21) == 42);
   CHECK(global.get(1) == 21 && !global.get(2) && !global.set(2, 0));

@@ -33,6 +33,19 @@ int main() {
   REJECTED("a helper is called that", raw([] { return bpf::helper<44>(0, 0); }));
   // clang-format on
 
+  // The complaint is followed by states, whose words must not mislead. Some
+  // kernels accept this loop.
+  try {
+    raw endless([=] {
+      auto *found = map.find(0);
+      while (bpf::now())
+        ;
+      return found ? found->front() : 0;
+    });
+  } catch (const het::error &error) {
+    CHECK(std::string(error.what()).contains("a loop has no bound"));
+  }
+
   std::string log = "/tmp/het-log-" + std::to_string(getpid());
   setenv("HET_BPF_LOG", log.c_str(), 1);
   CHECK(fails_with("its whole log is in", [&] { return raw(unchecked); }));

@@ -31,6 +31,8 @@ struct bound {
 };
 
 template <class T> std::uint64_t to_word(T value) {
+  static_assert(!std::is_floating_point_v<T>,
+                "Linux takes only integers and pointers");
   if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>)
     return reinterpret_cast<std::uint64_t>(value);
   else
@@ -38,6 +40,10 @@ template <class T> std::uint64_t to_word(T value) {
 }
 
 template <class T> T from_word(std::uint64_t word) {
+  static_assert(
+      (std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>) &&
+          sizeof(T) <= sizeof word,
+      "a traced argument or result is an integer or a pointer");
   if constexpr (std::is_pointer_v<T>)
     return reinterpret_cast<T>(word);
   else if constexpr (std::is_same_v<T, bool>)

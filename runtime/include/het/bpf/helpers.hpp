@@ -43,6 +43,14 @@ template <int id, class T> T probe(const void *address) {
   return value;
 }
 
+template <int id, std::size_t size>
+long probe_string(char (&into)[size], const void *address) {
+  long length = bpf::helper<id>(into, size, address) - 1;
+  // So that Linux can prove that a loop over the string ends.
+  into[size - 1] = 0;
+  return length;
+}
+
 } // namespace het::detail
 
 namespace het::bpf {
@@ -69,6 +77,7 @@ inline std::uint32_t user_id() {
 inline std::array<char, 16> command() {
   std::array<char, 16> name;
   helper<detail::get_current_comm>(name.data(), name.size());
+  name.back() = 0; // As in probe_string.
   return name;
 }
 inline const void *current_task() {
@@ -103,11 +112,11 @@ template <class T> T read_user(const void *address) {
 // less than zero if it cannot be read.
 template <std::size_t size>
 long read_kernel_string(char (&into)[size], const void *address) {
-  return helper<detail::probe_read_kernel_str>(into, size, address) - 1;
+  return detail::probe_string<detail::probe_read_kernel_str>(into, address);
 }
 template <std::size_t size>
 long read_user_string(char (&into)[size], const void *address) {
-  return helper<detail::probe_read_user_str>(into, size, address) - 1;
+  return detail::probe_string<detail::probe_read_user_str>(into, address);
 }
 
 // Writes a line to tracefs's trace_pipe.

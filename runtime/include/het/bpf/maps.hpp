@@ -5,6 +5,7 @@
 #include <het/bpf/helpers.hpp>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -142,10 +143,11 @@ public:
   std::vector<Value> values(Key key) const {
     std::size_t count = 0;
     check(het_bpf_map_copies(this->handle(), &count));
-    std::vector<Value> all(count);
-    if (!this->attempt(het_bpf_map_lookup, &key, all.data()))
-      all.clear();
-    return all;
+    // A vector of bool has no array to fill.
+    auto all = std::make_unique<Value[]>(count);
+    if (!this->attempt(het_bpf_map_lookup, &key, all.get()))
+      return {};
+    return std::vector<Value>(all.get(), all.get() + count);
   }
   // On the host.
   Value sum(Key key) const {
@@ -230,7 +232,8 @@ public:
     return true;
   }
 
-  // On the host: the oldest record, if one comes within `patience`.
+  // On the host: the oldest record, if one comes within `patience`. A
+  // handled signal ends the wait.
   std::optional<Record> pop(std::chrono::milliseconds patience = {}) const {
     if (Record record{};
         attempt(het_bpf_ring_pop, &record, sizeof record, patience.count()))

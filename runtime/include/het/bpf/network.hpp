@@ -92,7 +92,11 @@ public:
   packet(const packet &) = delete;
   packet &operator=(const packet &) = delete;
 
-  std::size_t size() const { return std::size_t(end_ - begin_); }
+  std::size_t size() const {
+    // Linux allows this difference, but not what algebra would make of it.
+    return detail::to_word(
+        __het_bpf_event_opaque(detail::from_word<void *>(end_ - begin_)));
+  }
 
   // Null unless all of a T is there. It may be written.
   template <class T> HET_INLINE_ T *at(std::size_t offset) const {

@@ -74,6 +74,9 @@ const void *pin_with_arguments(std::index_sequence<indices...>) {
 }
 template <class Kind, class Body, class... Types>
 const void *pin_with_arguments(list<Types...>) {
+  static_assert(!(std::is_reference_v<Types> || ...),
+                "a body takes a reference only to its own type's context; "
+                "declare a traced reference as a pointer");
   return pin_with_arguments<Kind, Body, std::decay_t<Types>...>(
       std::index_sequence_for<Types...>());
 }

@@ -6,7 +6,10 @@
 #include "passes/Form.h"
 #include "passes/Pinned.h"
 #include "passes/ViewPipeline.h"
+#include "targets/bpf/compile/Steps.h"
 #include "targets/bpf/events/compile/Steps.h"
+
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -24,6 +27,7 @@ Expected<std::vector<Program>> makePrograms(Lowering &Job, StringSaver &Text) {
     }
     // Now that the captures are a constant, more handles can be traced.
     Job.Pipeline.simplify(Made->Code, OptimizationLevel::O2);
+    discardOnFailure(*Made->Code);
     returnFailures(*Made);
     Errors.add(bindMaps(*Made, Text));
     Programs.push_back(std::move(*Made));
@@ -31,6 +35,17 @@ Expected<std::vector<Program>> makePrograms(Lowering &Job, StringSaver &Text) {
   if (Error E = Errors.take())
     return E;
   return Programs;
+}
+
+/// Whether the back end may want a library call or a table for \p I.
+bool needsLibrary(const Instruction &I) {
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I);
+      Call && is_contained({Intrinsic::smul_with_overflow,
+                            Intrinsic::umul_with_overflow, Intrinsic::cttz,
+                            Intrinsic::ctlz},
+                           Call->getIntrinsicID()))
+    return true;
+  return I.getType()->getScalarSizeInBits() > 64;
 }
 
 /// Adds what libbpf and the runtime need besides the programs.
@@ -88,6 +103,10 @@ public:
       returnFailures(P); // The optimiser may have found more dead ends.
       Errors.add(rejectUnsupported(P));
       expandCopies(*P.Code);
+      lowerAtomics(*P.Code);
+      // The others keep signed division, which the legaliser would expand.
+      if (any_of(instructions(*P.Code), needsLibrary))
+        legalizeArithmetic(*P.Code);
     }
     if (Errors.empty())
       finishObject(Job.View, *Programs);

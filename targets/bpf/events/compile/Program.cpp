@@ -89,20 +89,6 @@ void lowerOpaqueValues(Function &F) {
   }
 }
 
-/// Linux has load-acquire and store-release only from 6.15.
-void lowerAtomicAccesses(Function &F) {
-  auto Lower = [](auto *Access) {
-    if (Access && Access->isAtomic()) {
-      Access->setAtomic(AtomicOrdering::NotAtomic);
-      Access->setVolatile(true);
-    }
-  };
-  for (Instruction &I : instructions(F)) {
-    Lower(dyn_cast<LoadInst>(&I));
-    Lower(dyn_cast<StoreInst>(&I));
-  }
-}
-
 } // namespace
 
 SmallVector<CallInst *> callsOfWord(Function &F, StringRef Name) {
@@ -160,7 +146,6 @@ Expected<Program> makeProgram(Function &Kernel, Lowering &Job) {
   P.Code->setSection(Section);
   Marks[0]->eraseFromParent();
   lowerOpaqueValues(*P.Code);
-  lowerAtomicAccesses(*P.Code);
   return P;
 }
 

@@ -23,6 +23,8 @@ struct Program {
 
 /// Makes one function of all that \p Kernel calls, which takes its place.
 llvm::Expected<Program> makeProgram(llvm::Function &Kernel, Lowering &Job);
+/// Gives back the ring buffers' records that are held at a failure.
+void discardOnFailure(llvm::Function &F);
 /// Makes failures and unreachable ends return.
 void returnFailures(Program &P);
 /// Turns each handle of a map into a symbol for libbpf to relocate.
@@ -30,6 +32,7 @@ llvm::Error bindMaps(Program &P, llvm::StringSaver &Text);
 /// Refuses in source terms what the back end or Linux would.
 llvm::Error rejectUnsupported(const Program &P);
 void expandCopies(llvm::Function &F);
+void lowerAtomics(llvm::Function &F);
 /// Replaces all debug information by that from which valid BTF comes.
 void describe(llvm::Module &View, llvm::ArrayRef<Program> Programs);
 /// An error for each program that may be the one with too much stack.

@@ -47,6 +47,26 @@ bool touchesHostMemory(const Instruction &I, const Program &P) {
          });
 }
 
+/// Any other would take a loop, for which Linux could prove no bound.
+Error checkAtomicUpdate(const Instruction &I) {
+  using Op = AtomicRMWInst;
+  uint64_t Bits =
+      I.getDataLayout().getTypeSizeInBits(I.getOperand(1)->getType());
+  if (Bits != 32 && Bits != 64)
+    return refuse(I, "update a value of this size atomically",
+                  "use an integer of 32 or 64 bits");
+  if (const auto *Update = dyn_cast<Op>(&I);
+      Update &&
+      !is_contained({Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Xchg},
+                    Update->getOperation()))
+    return refuse(I,
+                  "take an atomic '" +
+                      Op::getOperationName(Update->getOperation()) + "'",
+                  "use a per-CPU map, or compare and exchange in a loop with "
+                  "a bound");
+  return Error::success();
+}
+
 Error checkGlobals(const Instruction &I) {
   het::ErrorList Errors;
   forEachGlobalIn(I, [&](GlobalValue &G) {
@@ -76,6 +96,13 @@ Error check(const Instruction &I, const Program &P) {
                   "reference",
                   "capture the value itself, with a std::array for a list, or "
                   "keep it in a map");
+  // It would take a loop with more paths than Linux follows.
+  if (I.isIntDivRem() && I.getType()->getScalarSizeInBits() > 64)
+    return refuse(I, "divide integers of more than 64 bits",
+                  "shift instead, or divide on the host");
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    if (Error E = checkAtomicUpdate(I))
+      return E;
   const auto *Call = dyn_cast<CallBase>(&I);
   if (Call && Call->isIndirectCall())
     return refuse(I, "call through a pointer",

@@ -1,6 +1,8 @@
 #include "targets/bpf/events/device/Map.h"
 
+#include <algorithm>
 #include <bit>
+#include <chrono>
 #include <climits>
 #include <cstring>
 #include <poll.h>
@@ -69,6 +71,12 @@ int Map::descriptor() {
     int Result = libbpf().bpf_map_create(static_cast<bpf_map_type>(Shape.type),
                                          "het", Shape.key_size,
                                          Shape.value_size, Capacity, &Options);
+    constexpr uint32_t PerCpuBytes = 32 << 10;
+    if (Result < 0 && Result != -EPERM && isPerCpu() &&
+        Shape.value_size > PerCpuBytes)
+      throw Error(HET_ERROR_INVALID,
+                  "a per-CPU map's value can have at most 32 KiB, not " +
+                      std::to_string(Shape.value_size) + " bytes");
     if (Result < 0)
       throw refusal("create a map of capacity " + std::to_string(Capacity) +
                         ", " +
@@ -144,11 +152,20 @@ bool Map::pop(std::span<std::byte> Record, int64_t Milliseconds) {
                   "a ring buffer's record is not of the declared size");
     return Result == Taken;
   };
+  using Clock = std::chrono::steady_clock;
+  auto Deadline =
+      Clock::now() +
+      std::chrono::milliseconds(std::clamp<int64_t>(Milliseconds, 0, INT_MAX));
   pollfd Readable{descriptor(), POLLIN, 0};
-  return TryOnce() ||
-         (Milliseconds > 0 &&
-          poll(&Readable, 1, std::min<int64_t>(Milliseconds, INT_MAX)) > 0 &&
-          TryOnce());
+  // The ring is readable also while its first record is being written, and
+  // another thread may take that record.
+  while (!TryOnce()) {
+    auto Left =
+        std::chrono::ceil<std::chrono::milliseconds>(Deadline - Clock::now());
+    if (Left.count() <= 0 || poll(&Readable, 1, Left.count()) <= 0)
+      return false;
+  }
+  return true;
 }
 
 } // namespace het::runtime::bpf::events
