@@ -131,8 +131,10 @@ Error makeError(const Instruction &I, const Twine &Cause, const Twine &Remedy) {
     *Middle = {{}, "(skipping " + std::to_string(Skipped) + " calls)"};
     Notes.erase(std::next(Middle), Notes.end() - MaxCallNotes / 2);
   }
+  // What a target makes of a kernel keeps only its name.
+  bool InKernel = isKernel(*Root) || Root->hasFnAttribute(KernelNameAttr);
   Notes.push_back(
-      {locationOf(*Root), (isKernel(*Root) ? "in kernel '" : "in function '") +
+      {locationOf(*Root), (InKernel ? "in kernel '" : "in function '") +
                               sourceNameOf(*Root) + "'"});
   Notes.push_back({{}, Remedy.str()});
   return make_error<Diagnostic>(Remark{Own->Where, Cause.str()},

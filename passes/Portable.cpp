@@ -158,6 +158,10 @@ void rewriteCall(CallInst &Call, const CodeOptions &Options) {
     Value *Caller = Call.getArgOperand(1);
     Call.eraseFromParent();
     RecursivelyDeleteTriviallyDeadInstructions(Caller);
+  } else if (Callee.getIntrinsicID() == Intrinsic::get_rounding) {
+    replace(Call, ConstantInt::get(
+                      Call.getType(),
+                      static_cast<uint64_t>(RoundingMode::NearestTiesToEven)));
   } else if (Callee.getIntrinsicID() == Intrinsic::fmuladd) {
     settleMultiplyAdd(Call, Options.Contract);
   } else if (Callee.isDeclarationForLinker() && isMathFunction(Name)) {
@@ -166,6 +170,29 @@ void rewriteCall(CallInst &Call, const CodeOptions &Options) {
     rewriteComplex(Call, realFunctionFor(Name));
   } else if (Callee.isDeclarationForLinker()) {
     rewriteMemory(Call, Name);
+  }
+}
+
+/// For a std::atomic of two shorts, clang promises only a short's alignment,
+/// and a back end would call libatomic, which no device has.
+template <class Access> void alignNaturally(Access &Atomic, Type *Accessed) {
+  uint64_t Size = Atomic.getDataLayout().getTypeStoreSize(Accessed);
+  if (isPowerOf2_64(Size) && Size <= sizeof(uint64_t))
+    Atomic.setAlignment(std::max(Atomic.getAlign(), Align(Size)));
+}
+
+void alignAtomics(Function &Copy) {
+  for (Instruction &I : instructions(Copy)) {
+    if (!I.isAtomic())
+      continue;
+    if (auto *Load = dyn_cast<LoadInst>(&I))
+      alignNaturally(*Load, Load->getType());
+    else if (auto *Store = dyn_cast<StoreInst>(&I))
+      alignNaturally(*Store, Store->getValueOperand()->getType());
+    else if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
+      alignNaturally(*Update, Update->getType());
+    else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
+      alignNaturally(*Swap, Swap->getCompareOperand()->getType());
   }
 }
 
@@ -307,6 +334,7 @@ void makePortable(Function &Copy, const Target &For,
     else if (Call && !Call->isInlineAsm())
       Call->setConvergent();
   }
+  alignAtomics(Copy);
   if (For.linksIntoHost())
     keepInexactMath(Copy);
   // Not removeUnreachableBlocks, which would also drop an access through null.

@@ -8,7 +8,6 @@
 //   atomicrmw max %p, %x              a loop around cmpxchg, of the whole word
 //                                     if %x is only a part of one
 
-#include "passes/ThreadState.h"
 #include "targets/bpf/compile/Steps.h"
 
 #include "llvm/Transforms/Utils/LowerAtomic.h"
@@ -44,7 +43,9 @@ updateInLoop(Instruction &Atomic, Type *T,
   Value *Address = addressOf(Atomic)->get(),
         *Shift = ConstantInt::get(Whole, 0);
   if (Part != Whole) {
-    Value *Byte = B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), 3);
+    // A misaligned part gives a misaligned word, which its range check reports.
+    Value *Byte =
+        B.CreateAnd(B.CreatePtrToInt(Address, B.getInt64Ty()), 4 - Bits / 8);
     Shift = B.CreateShl(B.CreateTrunc(Byte, Whole), 3);
     Address = B.CreatePtrAdd(Address, B.CreateNeg(Byte));
   }
@@ -97,19 +98,6 @@ static void legalizeSwap(AtomicCmpXchgInst &Swap) {
   IRBuilder<> B(&Swap);
   Value *Pair = B.CreateInsertValue(PoisonValue::get(Swap.getType()), Old, 0);
   replace(Swap, B.CreateInsertValue(Pair, B.CreateICmpEQ(Old, Wanted), 1));
-}
-
-/// A block's threads take turns, and only between instructions.
-void unlockSharedAtomics(Function &F) {
-  for (Instruction *I : allOf(F)) {
-    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ||
-        !isInSharedMemory(I->getOperand(0)))
-      continue;
-    if (auto *Update = dyn_cast<AtomicRMWInst>(I))
-      lowerAtomicRMWInst(Update);
-    else
-      lowerAtomicCmpXchgInst(cast<AtomicCmpXchgInst>(I));
-  }
 }
 
 void legalizeAtomics(Function &Worker) {

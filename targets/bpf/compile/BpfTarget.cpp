@@ -7,6 +7,7 @@
 #include "passes/LibraryMath.h"
 #include "passes/NoteThreads.h"
 #include "passes/Schedule.h"
+#include "passes/SharedAtomics.h"
 #include "passes/Warps.h"
 #include "passes/WideConversions.h"
 #include "targets/bpf/compile/ConstantPool.h"
@@ -48,6 +49,7 @@ std::vector<abi::bpf::KernelPlan> createWorkers(Lowering &Job,
     Kernel = &wrapInItemLoop(*Kernel, Plan.How);
   for (Function *F : kernelCode(Job)) {
     expandWarpOperations(*F, /*ForRegions=*/false);
+    markSharedAtomics(*F);
     unlockSharedAtomics(*F);
   }
   for (Function *Worker : Job.Kernels)

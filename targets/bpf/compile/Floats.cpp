@@ -106,6 +106,16 @@ private:
     case Intrinsic::maximumnum:
       return extreme(X, Y, /*Least=*/false,
                      /*KeepsNan=*/Id == Intrinsic::maximum);
+    case Intrinsic::vector_reduce_fmin:
+    case Intrinsic::vector_reduce_fminimum:
+      return extremeElement(X, /*Least=*/true,
+                            /*KeepsNan=*/Id ==
+                                Intrinsic::vector_reduce_fminimum);
+    case Intrinsic::vector_reduce_fmax:
+    case Intrinsic::vector_reduce_fmaximum:
+      return extremeElement(X, /*Least=*/false,
+                            /*KeepsNan=*/Id ==
+                                Intrinsic::vector_reduce_fmaximum);
     default:
       return nullptr;
     }
@@ -227,6 +237,16 @@ private:
         B.CreateICmpUGT(B.CreateAnd(wordOf(Decider), signBitOf(X) - 1),
                         wordOf(ConstantFP::getInfinity(X->getType())));
     return asFloat(B.CreateSelect(IsNan, A, Result), X->getType());
+  }
+
+  /// LLVM expands the other reductions, but these only if there are no NaNs.
+  Value *extremeElement(Value *Vector, bool Least, bool KeepsNan) {
+    unsigned Count = cast<FixedVectorType>(Vector->getType())->getNumElements();
+    Value *Result = B.CreateExtractElement(Vector, uint64_t{0});
+    for (unsigned Index = 1; Index < Count; ++Index)
+      Result = extreme(Result, B.CreateExtractElement(Vector, Index), Least,
+                       KeepsNan);
+    return Result;
   }
 
   Instruction &I;

@@ -10,6 +10,7 @@
 // loops over the threads. One that cannot be cut gets no loop at all.
 
 #include "passes/CountedLoop.h"
+#include "passes/Diagnostic.h"
 #include "passes/Regions.h"
 #include "passes/Vocabulary.h"
 #include "targets/bpf/compile/Steps.h"
@@ -31,6 +32,7 @@ Function &createWorker(Function &Kernel) {
       FunctionType::get(Int, {Ptr, Ptr, Ptr, Ptr, Int, Int}, false),
       GlobalValue::ExternalLinkage, Kernel.getName() + ".worker",
       Kernel.getParent());
+  Worker.addFnAttr(KernelNameAttr, sourceNameOf(Kernel));
   // These let loads of the arguments leave the loop.
   AttrBuilder Unchanging(B.getContext());
   Unchanging.addAttribute(Attribute::NoAlias)

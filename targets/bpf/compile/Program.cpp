@@ -87,6 +87,15 @@ Error tryCodeGenerator(ArrayRef<Function *> Functions, TargetMachine &Machine) {
       .takeError();
 }
 
+/// A problem that smaller regions would only make worse.
+struct TooLarge : ErrorInfo<TooLarge, StringError> {
+  explicit TooLarge(const Twine &Cause)
+      : ErrorInfo(Cause, inconvertibleErrorCode()) {}
+  static inline char ID;
+};
+
+Error tooMuchCode() { return make_error<TooLarge>("it has too much code"); }
+
 struct Built {
   abi::bpf::Variant Variant;
   bool HasLoops;
@@ -95,9 +104,17 @@ struct Built {
 Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
                             StringRef Name, ObjectFile &Object,
                             TargetMachine &Machine) {
+  // Far past the limit, even a copy takes long.
+  if (Worker.getInstructionCount() > 2 * MaxFunctions * Limits.Instructions)
+    return tooMuchCode();
   ValueToValueMapTy Map;
   Function &Copy = *CloneFunction(&Worker, Map);
   std::vector<Region> Regions = formRegions(Copy, Limits);
+  if (Regions.size() + count_if(*Worker.getParent(), isSoftFloat) >
+      MaxFunctions) {
+    Copy.eraseFromParent();
+    return tooMuchCode();
+  }
   Outlined Code = outline(Copy, Regions, Name, Object);
   for (Function *F : Code.Functions) {
     defineUndefinedValues(*F);
@@ -105,12 +122,9 @@ Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
     Object.describe(*F);
   }
 
-  Error Problem =
-      Regions.size() + count_if(*Worker.getParent(), isSoftFloat) > MaxFunctions
-          ? createStringError("it has too much code")
-      : Code.ContextBytes > abi::bpf::MaxContextBytes
-          ? createStringError("it has too many variables")
-          : tryCodeGenerator(Code.Functions, Machine);
+  Error Problem = Code.ContextBytes > abi::bpf::MaxContextBytes
+                      ? make_error<TooLarge>("it has too many variables")
+                      : tryCodeGenerator(Code.Functions, Machine);
   if (Problem) {
     for (Function *F : Code.Functions)
       F->eraseFromParent();
@@ -130,9 +144,12 @@ Expected<Built> build(bool KeepLoops, Function &Worker, StringRef Name,
     auto Result = buildWithin({Size, KeepLoops}, Worker, Name, Object, Machine);
     if (Result)
       return Result;
+    bool IsHopeless = Result.errorIsA<TooLarge>();
     std::string Problem = toString(Result.takeError());
     if (FirstProblem.empty())
       FirstProblem = Problem;
+    if (IsHopeless)
+      break;
   }
   return errorAt(Worker, "this kernel does not fit BPF: " + FirstProblem,
                  "split it into several launches, or leave bpf out of "

@@ -12,6 +12,8 @@
 #include "targets/bpf/compile/Steps.h"
 #include "targets/bpf/compile/Variables.h"
 
+#include "llvm/IR/InlineAsm.h"
+
 using namespace llvm;
 
 namespace het::bpf {
@@ -112,6 +114,12 @@ private:
   IRBuilder<> B;
 };
 
+/// As in asm volatile("" ::: "memory"), which has done its work by now.
+bool isOptimizerBarrier(const CallInst &Call) {
+  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Assembly && Assembly->getAsmString().empty() && Call.use_empty();
+}
+
 } // namespace
 
 void lowerWords(Function &Worker) {
@@ -124,6 +132,8 @@ void lowerWords(Function &Worker) {
                  {Intrinsic::readcyclecounter, Intrinsic::readsteadycounter},
                  Call->getIntrinsicID()))
       WordLowering(*Call).readClock();
+    else if (isOptimizerBarrier(*Call))
+      Call->eraseFromParent();
   }
 }
 

@@ -53,7 +53,6 @@ void lowerWords(llvm::Function &Worker);
 void expandCopies(llvm::Function &Worker);
 
 // Atomics.cpp
-void unlockSharedAtomics(llvm::Function &F);
 void legalizeAtomics(llvm::Function &Worker);
 
 // Floats.cpp

@@ -7,6 +7,8 @@
 
 #include "targets/bpf/compile/Steps.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/IntegerDivision.h"
 
 using namespace llvm;
@@ -31,12 +33,15 @@ public:
   Value *arithmetic(BinaryOperator &I) {
     Halves X = split(I.getOperand(0), false), Y = split(I.getOperand(1), false);
     auto Operation = I.getOpcode();
-    Value *Low = B.CreateBinOp(Operation, X.Low, Y.Low);
     if (Operation == Instruction::Mul) {
-      Value *High = highProduct(X.Low, Y.Low);
-      High = B.CreateAdd(High, B.CreateMul(X.Low, Y.High));
-      return join(Low, B.CreateAdd(High, B.CreateMul(Y.Low, X.High)));
+      auto [Low, High] = fullProduct(X.Low, Y.Low);
+      if (!fitsHalf(I.getOperand(1)))
+        High = B.CreateAdd(High, B.CreateMul(X.Low, Y.High));
+      if (!fitsHalf(I.getOperand(0)))
+        High = B.CreateAdd(High, B.CreateMul(Y.Low, X.High));
+      return join(Low, High);
     }
+    Value *Low = B.CreateBinOp(Operation, X.Low, Y.Low);
     Value *Carry = Operation == Instruction::Add
                        ? B.CreateICmpULT(Low, X.Low)
                        : B.CreateICmpULT(X.Low, Y.Low);
@@ -85,18 +90,30 @@ private:
     return B.CreateOr(High, B.CreateZExt(Low, Whole));
   }
 
-  Value *highProduct(Value *X, Value *Y) {
+  bool fitsHalf(const Value *V) const {
+    return computeKnownBits(V, B.GetInsertBlock()->getDataLayout())
+               .countMaxActiveBits() <= Bits;
+  }
+
+  /// Four products of factors that fit a quarter, so twice the width takes only
+  /// four times the code.
+  Halves fullProduct(Value *X, Value *Y) {
     auto Low = [&](Value *V) {
       return B.CreateAnd(V, APInt::getLowBitsSet(Bits, Bits / 2));
     };
     auto High = [&](Value *V) { return B.CreateLShr(V, Bits / 2); };
     Value *XLow = Low(X), *XHigh = High(X), *YLow = Low(Y), *YHigh = High(Y);
-    Value *Carry = High(B.CreateMul(XLow, YLow));
+    Value *Bottom = B.CreateMul(XLow, YLow), *Carry = High(Bottom);
     Value *First = B.CreateAdd(B.CreateMul(XHigh, YLow), Carry);
     Value *Cross = B.CreateMul(XLow, YHigh);
-    Value *Second = High(B.CreateAdd(Cross, Low(First)));
+    Value *Second = B.CreateAdd(Cross, Low(First));
     Value *Top = B.CreateMul(XHigh, YHigh);
-    return B.CreateAdd(B.CreateAdd(Top, High(First)), Second);
+    Top = B.CreateAdd(Top, High(First));
+    Top = B.CreateAdd(Top, High(Second));
+    if (Bits == 64)
+      return {B.CreateMul(X, Y), Top};
+    Value *Shifted = B.CreateShl(Second, Bits / 2);
+    return {B.CreateOr(Shifted, Low(Bottom)), Top};
   }
 
   IRBuilderBase &B;

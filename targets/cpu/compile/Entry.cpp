@@ -17,13 +17,12 @@
 #include "targets/cpu/compile/Entry.h"
 #include "passes/CountedLoop.h"
 #include "passes/Kernel.h"
+#include "passes/SharedAtomics.h"
 #include "passes/Vocabulary.h"
 #include "passes/Warps.h"
 #include "targets/cpu/compile/CombineAtomics.h"
 #include "targets/cpu/compile/GlobalIndex.h"
 #include "targets/cpu/compile/ThreadLoops.h"
-
-#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -71,18 +70,6 @@ SmallVector<CallInst *> callsIn(Function &F, Word W) {
     if (wordOf(I) == W)
       Calls.push_back(cast<CallInst>(&I));
   return Calls;
-}
-
-/// A block's threads switch only at barriers, and its lanes take turns.
-void unlockSharedAtomics(Function &Entry) {
-  for (Instruction &I : make_early_inc_range(instructions(Entry))) {
-    if (getAtomicSyncScopeID(&I) != SyncScope::SingleThread)
-      continue;
-    if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-      lowerAtomicRMWInst(Update);
-    else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
-      lowerAtomicCmpXchgInst(Swap);
-  }
 }
 
 /// Gives \p Entry a subprogram like the kernel's, and returns its first line.

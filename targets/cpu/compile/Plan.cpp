@@ -2,6 +2,7 @@
 #include "passes/CallGraph.h"
 #include "passes/Regions.h"
 #include "passes/Remarks.h"
+#include "passes/SharedAtomics.h"
 #include "passes/ThreadState.h"
 #include "passes/Versions.h"
 #include "passes/Vocabulary.h"
@@ -53,16 +54,6 @@ bool isWorthInlining(const Function &F) {
   for (const Instruction &I : instructions(F))
     forEachGlobalIn(I, [&](GlobalValue &G) { Named.push_back(&G); });
   return !is_contained(reachableFrom(Named), &F);
-}
-
-/// A block runs on one core, so its own memory needs no locks.
-void markSharedAtomics(Function &F) {
-  for (Instruction &I : instructions(F))
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I) &&
-        isInSharedMemory(I.getOperand(0)))
-      setAtomicSyncScopeID(&I, SyncScope::SingleThread);
-    else if (getAtomicSyncScopeID(&I) == SyncScope::SingleThread)
-      setAtomicSyncScopeID(&I, SyncScope::System);
 }
 
 void applyBlockSizes(Function &F, const std::array<unsigned, 3> &Block) {

@@ -1,9 +1,11 @@
 // Atomics of every width, from all threads at once.
 //
 // REQUIRES: bpf-kernel
-// RUN: %het++ -O2 -std=c++20 --offload-arch=bpf %s -o %t && %t
+// RUN: %het++ -O2 -std=c++20 --offload-arch=cpu,bpf %s -o %t && %t
 
 #include "Inputs/check.h"
+
+#include <atomic>
 
 template <class T> static void check() {
   struct Cells {
@@ -73,6 +75,26 @@ static void checkNarrowAndFloat() {
   REQUIRE(C->Single == N * 0.5F && C->Double == N * 0.5 * (N - 1));
 }
 
+/// Clang gives these the alignment of a member.
+static void checkStructs(const char *Name) {
+  struct Pair {
+    u16 Up, Down;
+  };
+  het::device Dev(Name);
+  auto *Cell = new (Dev.alloc<u64>(1)) std::atomic<Pair>;
+  Dev.launch(1000,
+             [=](size_t) {
+               Pair Old = Cell->load();
+               while (!Cell->compare_exchange_weak(
+                   Old, {u16(Old.Up + 1), u16(Old.Down - 2)}))
+                 ;
+             })
+      .wait();
+  auto *Result = Dev.alloc<Pair>(1);
+  Dev.launch(1, [=](size_t) { *Result = Cell->exchange({}); }).wait();
+  REQUIRE(Result->Up == 1000 && Result->Down == u16(-2000));
+}
+
 int main() {
   // Bounds are harder to prove for a heap whose size is not a power of two.
   het::device Dev("bpf");
@@ -82,4 +104,6 @@ int main() {
   check<int64_t>();
   check<u64>();
   checkNarrowAndFloat();
+  checkStructs("bpf");
+  checkStructs("cpu");
 }

@@ -36,6 +36,10 @@ int main() {
     auto *Odd = reinterpret_cast<int *>(reinterpret_cast<char *>(Data) + 1);
     Dev.launch(1, [=](size_t) { het::atomic_add(Odd, 1); }).wait();
   });
+  requireError("misaligned atomic", [&] {
+    auto *Odd = reinterpret_cast<u16 *>(reinterpret_cast<char *>(Data) + 3);
+    Dev.launch(1, [=](size_t) { het::atomic_add(Odd, u16(1)); }).wait();
+  });
   requireError("a trap", [&] {
     Dev.launch(99,
                [=](size_t I) {

@@ -74,4 +74,18 @@ int main() {
     A[I % 4] = 5;
     return __builtin_reduce_xor(A);
   });
+  compare("extremes of a vector", [](size_t I, const u64 *In) {
+    using Vector = float __attribute__((vector_size(16)));
+    Vector A = {float(In[I] % 99), -float(In[I + 1] % 99), 7, float(I)};
+    A[In[I + 2] % 4] = I % 2 ? __builtin_nanf("") : -50;
+    auto Code = [](float X) { return __builtin_isnan(X) ? 0 : u64(X + 100); };
+    return Code(__builtin_reduce_min(A)) | Code(__builtin_reduce_max(A)) << 16 |
+           Code(__builtin_reduce_minimum(A)) << 32 |
+           Code(__builtin_reduce_maximum(A)) << 48;
+  });
+  compare("rounding mode and a barrier to the optimiser",
+          [](size_t I, const u64 *In) {
+            asm volatile("" ::: "memory");
+            return In[I] + __builtin_flt_rounds();
+          });
 }

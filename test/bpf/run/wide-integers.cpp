@@ -34,4 +34,10 @@ int main() {
     auto X = static_cast<unsigned _BitInt(200)>(wide(In + I));
     return fold(u128(X * X >> I % 200));
   });
+  compare("512 bits", [](size_t I, const u64 *In) {
+    unsigned _BitInt(512) X, Y;
+    std::memcpy(&X, In + I, sizeof X);
+    std::memcpy(&Y, In + I + 16, sizeof Y);
+    return fold(u128(X * Y >> I % 4 * 128));
+  });
 }
