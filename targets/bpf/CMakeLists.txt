@@ -1,7 +1,7 @@
 target_sources(het_compiler PRIVATE
   compile/Addresses.cpp compile/Arithmetic.cpp compile/Atomics.cpp
   compile/BpfTarget.cpp compile/Branchless.cpp compile/ObjectFile.cpp
-  compile/ConstantPool.cpp compile/Copies.cpp compile/ItemLoop.cpp
+  compile/ConstantPool.cpp compile/Copies.cpp compile/ItemLoop.cpp compile/Layout.cpp
   compile/Optimize.cpp compile/Outline.cpp compile/Program.cpp
   compile/RangeChecks.cpp compile/Regions.cpp compile/Unsupported.cpp
   compile/Btf.cpp compile/Calls.cpp compile/Floats.cpp compile/Services.cpp compile/Stack.cpp

@@ -9,8 +9,11 @@
 
 #include "targets/bpf/compile/Steps.h"
 
+#include "llvm/Analysis/Utils/Local.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/ProfDataUtils.h"
 
 using namespace llvm;
 
@@ -105,12 +108,42 @@ static void replaceConstantMask(BinaryOperator &I) {
   replace(I, IsAnd ? Kept : B.CreateOr(Kept, Bits));
 }
 
+/// How far \p Moved lies from \p Start, if it is made by adding to that.
+static Value *distanceOf(IRBuilder<> &B, Value *Moved, Value *Start) {
+  if (B.GetInsertBlock()->getDataLayout().getTypeSizeInBits(Start->getType()) >
+      64)
+    return nullptr;
+  SmallVector<GEPOperator *> Steps;
+  for (; Moved != Start; Moved = Steps.back()->getPointerOperand()) {
+    Value *Added = nullptr;
+    using namespace PatternMatch;
+    if (Steps.empty() &&
+        match(Moved, m_c_Add(m_Specific(Start), m_Value(Added))))
+      return Added;
+    if (Steps.size() == 2 || !Steps.emplace_back(dyn_cast<GEPOperator>(Moved)))
+      return nullptr;
+  }
+  Value *Sum = nullptr;
+  for (GEPOperator *Step : Steps) {
+    Value *Part = emitGEPOffset(&B, B.GetInsertBlock()->getDataLayout(), Step,
+                                /*NoAssumptions=*/true);
+    Sum = Sum ? B.CreateAdd(Part, Sum) : Part;
+  }
+  return Sum;
+}
+
 static Value *compute(SelectInst &Select) {
   IRBuilder<> B(&Select);
   // Unlike a select, arithmetic lets the unchosen operand's poison through.
   auto Operand = [&](Value *V) {
     return asInteger(B, isa<ConstantInt>(V) ? V : B.CreateFreeze(V));
   };
+  Value *Start = Select.getFalseValue();
+  if (Value *Distance = distanceOf(B, Select.getTrueValue(), Start)) {
+    Value *Step = keepIf(B, Select.getCondition(), Operand(Distance));
+    return Start->getType()->isPointerTy() ? B.CreatePtrAdd(Start, Step)
+                                           : B.CreateAdd(Start, Step);
+  }
   Value *X = Operand(Select.getTrueValue());
   Value *Y = Operand(Select.getFalseValue());
   Value *Result =
@@ -122,7 +155,19 @@ static bool isScalar(const Type *T) {
   return T->isIntOrPtrTy() || T->isFloatingPointTy();
 }
 
+/// A value seldom equals one of a few constants, so the other path should be
+/// the one with no jump.
+static void expectDefault(SwitchInst &Choice) {
+  if (hasBranchWeightMD(Choice) || Choice.getNumCases() > 4)
+    return;
+  SmallVector<uint32_t> Weights(Choice.getNumSuccessors(), 1);
+  Weights.front() = 2 * Choice.getNumCases();
+  setBranchWeights(Choice, Weights, /*IsExpected=*/false);
+}
+
 void removeHiddenBranches(Function &F) {
+  for (SwitchInst *Choice : allOf<SwitchInst>(F))
+    expectDefault(*Choice);
   for (BinaryOperator *I : allOf<BinaryOperator>(F))
     replaceConstantMask(*I);
   SmallVector<ICmpInst *> Compares = allOf<ICmpInst>(F);

@@ -78,7 +78,7 @@ void ObjectFile::describe(Function &F) {
   Types.describeFunction(F, nullptr);
   for (Instruction &I : instructions(F)) {
     const DILocation *Old = I.getDebugLoc();
-    I.dropUnknownNonDebugMetadata();
+    I.dropUnknownNonDebugMetadata({LLVMContext::MD_prof});
     I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     // BTF quotes the source, which only -g asks for.
     if (Old && Old->getScope()->getSubprogram()->getUnit()->getEmissionKind() !=

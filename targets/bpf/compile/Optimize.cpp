@@ -31,7 +31,8 @@ struct OnOneFunction : PassInfoMixin<OnOneFunction> {
 /// and one unit of fuel.
 struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
   static constexpr unsigned UnrolledSize = 240, UnrolledBranches = 24;
-  static constexpr unsigned MostIfCounted = 16, MostOtherwise = 4;
+  static constexpr unsigned MostIfCounted = 32, MostOtherwise = 4,
+                            MostInRest = 4;
 
   /// Whether the number of iterations can be had beforehand, with no division.
   static bool isCounted(const Loop &L, ScalarEvolution &Evolution) {
@@ -67,22 +68,28 @@ struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
     SmallVector<Loop *> Inner = Loops.getLoopsInPreorder();
     erase_if(Inner, [](Loop *L) { return !L->isInnermost(); });
-    for (Loop *L : Inner) {
+    auto Unroll = [&](Loop *L, unsigned Most) {
       UnrollLoopOptions How{};
       How.Runtime = isCounted(*L, Evolution);
-      How.Count = countFor(*L, How.Runtime);
+      How.Count = std::min(Most, countFor(*L, How.Runtime));
       // With a multiple of the count, no iterations are left over.
       if (How.Count &&
           Evolution.getSmallConstantTripMultiple(L) % How.Count == 0)
         How.Runtime = false;
       How.Force = How.AllowExpensiveTripCount = true;
+      Loop *Rest = nullptr;
       if (How.Count > 1)
         UnrollLoop(L, How, &Loops, &Evolution,
                    &Analyses.getResult<DominatorTreeAnalysis>(F),
                    &Analyses.getResult<AssumptionAnalysis>(F),
                    &Analyses.getResult<TargetIRAnalysis>(F), nullptr,
-                   /*PreserveLCSSA=*/true);
-    }
+                   /*PreserveLCSSA=*/true, &Rest);
+      return How.Count == MostIfCounted ? Rest : nullptr;
+    };
+    // A short loop spends all its time in the iterations that are left over.
+    for (Loop *L : Inner)
+      if (Loop *Rest = Unroll(L, MostIfCounted))
+        Unroll(Rest, MostInRest);
     return PreservedAnalyses::none();
   }
 };
@@ -127,8 +134,9 @@ void simplify(Function &F, Lowering &Job) {
   F.addFnAttr(Attribute::NullPointerIsValid);
   FunctionPassManager Passes;
   PassBuilder &Builder = Job.Pipeline.builder();
-  cantFail(Builder.parsePassPipeline(
-      Passes, "lower-constant-intrinsics,expand-reductions"));
+  cantFail(Builder.parsePassPipeline(Passes,
+                                     "lower-constant-intrinsics,expand-"
+                                     "reductions,scalarize-masked-mem-intrin"));
   Passes.addPass(Builder.buildFunctionSimplificationPipeline(
       OptimizationLevel::O2, ThinOrFullLTOPhase::None));
   run(F, std::move(Passes), Job);

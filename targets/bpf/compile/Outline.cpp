@@ -20,6 +20,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -81,6 +82,9 @@ struct Plan {
     DominatorTree Dominators(Worker);
     LoopInfo Loops(Dominators);
     for (const Region &R : Regions) {
+      for (BasicBlock *Block : R.Blocks)
+        if (!States.contains(Block))
+          Earlier[Block] = Block->getUniquePredecessor();
       // An irreducible cycle can be resumed in the middle of an iteration.
       if (any_of(R.Innermost, [&](BasicBlock *Block) {
             return States.contains(Block) && !Loops.isLoopHeader(Block);
@@ -124,8 +128,9 @@ struct Plan {
   };
   DenseMap<const BasicBlock *, Place> Places;
   DenseMap<const BasicBlock *, uint64_t> States;
-  /// In an innermost loop: the block that has always run before this one, in
-  /// the same iteration. What it has read from the context still holds.
+  /// A block's only predecessor or, in an innermost loop, the block that has
+  /// always run before it in the same iteration. What that block knew of the
+  /// context still holds.
   DenseMap<const BasicBlock *, const BasicBlock *> Earlier;
   /// Of variables and parameters, in the context.
   DenseMap<const Value *, uint64_t> Offsets;
@@ -268,6 +273,29 @@ private:
   DenseMap<BasicBlock *, BasicBlock *> Exits, BackEdges;
 };
 
+/// Erases the stores to variables that all their readers had in a register.
+void eraseUnreadStores(ArrayRef<Function *> Functions) {
+  auto VariableOffset = [](Instruction &I) -> std::optional<int64_t> {
+    const Value *Address = getLoadStorePointerOperand(&I);
+    int64_t Offset = 0;
+    if (Address &&
+        GetPointerBaseWithConstantOffset(Address, Offset, I.getDataLayout()) ==
+            I.getFunction()->getArg(0) &&
+        std::cmp_greater_equal(Offset, sizeof(Context)))
+      return Offset;
+    return std::nullopt;
+  };
+  DenseSet<int64_t> Read;
+  for (Function *F : Functions)
+    for (LoadInst *Load : allOf<LoadInst>(*F))
+      Read.insert(VariableOffset(*Load).value_or(0));
+  for (Function *F : Functions)
+    for (StoreInst *Store : allOf<StoreInst>(*F))
+      if (auto Offset = VariableOffset(*Store);
+          Offset && !Read.contains(*Offset))
+        Store->eraseFromParent();
+}
+
 } // namespace
 
 Outlined outline(Function &Worker, ArrayRef<Region> Regions, StringRef Name,
@@ -289,6 +317,7 @@ Outlined outline(Function &Worker, ArrayRef<Region> Regions, StringRef Name,
         Result.Owners.push_back(&F);
   }
   Worker.eraseFromParent();
+  eraseUnreadStores(Result.Functions);
   return Result;
 }
 

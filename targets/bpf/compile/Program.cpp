@@ -119,6 +119,7 @@ Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
   for (Function *F : Code.Functions) {
     defineUndefinedValues(*F);
     checkRanges(*F, Object);
+    layOutBlocks(*F);
     Object.describe(*F);
   }
 

@@ -73,6 +73,9 @@ llvm::Value *expandByHalves(llvm::IRBuilderBase &B, llvm::Instruction &I);
 // Branchless.cpp
 void removeHiddenBranches(llvm::Function &F);
 
+// Layout.cpp
+void layOutBlocks(llvm::Function &F);
+
 // Unsupported.cpp
 llvm::Error rejectUnsupported(Lowering &Job);
 llvm::Error rejectRemainingCalls(llvm::Function &Worker);

@@ -74,6 +74,13 @@ int main() {
     A[I % 4] = 5;
     return __builtin_reduce_xor(A);
   });
+  compare("a masked load", [](size_t I, const u64 *In) {
+    using Vector = int __attribute__((ext_vector_type(8)));
+    using Mask = bool __attribute__((ext_vector_type(8)));
+    return __builtin_masked_load(__builtin_bit_cast(Mask, u8(In[I])),
+                                 reinterpret_cast<const int *>(In + I),
+                                 Vector(3))[I % 8];
+  });
   compare("extremes of a vector", [](size_t I, const u64 *In) {
     using Vector = float __attribute__((vector_size(16)));
     Vector A = {float(In[I] % 99), -float(In[I + 1] % 99), 7, float(I)};
