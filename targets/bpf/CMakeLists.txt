@@ -11,3 +11,6 @@ target_sources(het_runtime PRIVATE
   device/Object.cpp device/Share.cpp)
 het_add_bitcode_library(soft-float soft-float/SoftFloat.cpp -std=c++23 -fno-exceptions)
 add_subdirectory(events)
+add_subdirectory(executor)
+add_subdirectory(bytecode)
+add_subdirectory(translator)

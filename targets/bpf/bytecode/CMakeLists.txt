@@ -1,0 +1,3 @@
+foreach(user het_compiler het_runtime)
+  target_sources(${user} PRIVATE Instruction.cpp)
+endforeach()

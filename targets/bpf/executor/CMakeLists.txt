@@ -1,0 +1,1 @@
+target_sources(het_runtime PRIVATE Cache.cpp Code.cpp Run.cpp)

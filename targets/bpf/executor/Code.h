@@ -1,0 +1,26 @@
+// A BPF program as machine code, from the cache or else from the translator.
+#pragma once
+
+#include "targets/bpf/device/Handles.h"
+#include "targets/bpf/executor/Abi.h"
+
+#include <memory>
+
+namespace het::runtime::bpf::executor {
+
+class Code {
+public:
+  /// The translator is in \p LibraryDir, or else beside the hetcc on the PATH.
+  /// Throws Error, with HET_ERROR_INVALID if the program is malformed.
+  Code(const abi::executor::Request &Program, std::string_view LibraryDir);
+
+  abi::executor::Entry *entry() const { return Start; }
+
+  const uint32_t FrameBytes, Frames;
+
+private:
+  std::unique_ptr<Mapping> Text;
+  abi::executor::Entry *Start;
+};
+
+} // namespace het::runtime::bpf::executor
