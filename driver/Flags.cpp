@@ -1,4 +1,5 @@
 #include "driver/Flags.h"
+#include "targets/bpf/bytecode/Profile.h"
 #include "targets/cuda/compile/Toolkit.h"
 
 #include "clang/Options/Options.h"
@@ -26,6 +27,10 @@ Expected<bool> takeOwnFlag(const opt::Arg &Option, StringRef Text,
     Result.TempsDir = BesideOutput ? sys::path::parent_path(Output) : "";
   } else if (Text == "-fno-het-opt" || Text == "-fhet-opt") {
     Result.AcrossBoundary = Text == "-fhet-opt";
+  } else if (auto Device = bpf::bytecode::profileOfFlag(Text)) {
+    if (!*Device)
+      return createStringError(Device->error());
+    Result.BpfProfile = std::make_shared<bpf::bytecode::Profile>(**Device);
   } else {
     return false;
   }
@@ -150,6 +155,11 @@ void printOwnHelp(raw_ostream &OS) {
                         The default is cpu and portable PTX
   -arch=sm_NN, -arch=native
                         Names the GPU and keeps cpu. nvcc's other flags work too
+  --bpf-profile=NAME|FILE.json
+                        The BPF device to generate code for: linux (the default),
+                        v1 to v4, rfc9669, nfp, windows, or one of your own
+  --bpf-groups=LIST     A BPF device with only these groups of RFC 9669: base64,
+                        atomic32, atomic64, divmul32, divmul64, packet
   --cuda-path=DIR       Where the CUDA Toolkit is, for ptxas and libdevice
   -emit-llvm            With -c or -S: the one module, with every target in it
   -save-temps           Also leaves NAME.host.o and each target's object

@@ -11,6 +11,9 @@
 #include <vector>
 
 namespace het {
+namespace bpf::bytecode {
+struct Profile;
+}
 
 struct Flags {
   /// For clang's driver, with the program's name first.
@@ -21,6 +24,8 @@ struct Flags {
   std::vector<std::string> OptionalTargets;
   CudaFlags Cuda;
   std::string ToolkitPath;
+  /// See CodeOptions::BpfProfile.
+  std::shared_ptr<const bpf::bytecode::Profile> BpfProfile;
   bool Contract = false;
   bool AcrossBoundary = true;
   bool EmitLLVM = false;

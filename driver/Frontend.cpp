@@ -111,6 +111,7 @@ private:
     Build.Code.AcrossBoundary = Options.AcrossBoundary;
     Build.Code.WholeProgram = Job.IsWholeProgram;
     Build.Code.ToolkitPath = Options.ToolkitPath;
+    Build.Code.BpfProfile = Options.BpfProfile;
     Build.Code.LibraryDir = Options.privateDir();
     Build.Code.PassPlugins = Code.PassPlugins;
     Build.Code.VerifyEach = Code.VerifyEach;

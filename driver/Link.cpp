@@ -77,6 +77,7 @@ Expected<std::vector<const char *>> finish(const Workspace &Work,
                                            ArrayRef<abi::LinkRecord> Links) {
   BuildOptions Options;
   Options.Code.ToolkitPath = Work.Options.ToolkitPath;
+  Options.Code.BpfProfile = Work.Options.BpfProfile;
   Options.Code.LibraryDir = Work.Options.privateDir();
   Options.SeparateObjects = true;
   TargetOptions ForHost;

@@ -9,6 +9,7 @@
 #include "passes/Verify.h"
 #include "passes/View.h"
 #include "passes/ViewContext.h"
+#include "targets/bpf/bytecode/Profile.h"
 
 using namespace llvm;
 
@@ -267,6 +268,30 @@ Expected<SplitUnit> joinUnits(Module &Host,
   return splitHost(Host, Options);
 }
 
+/// The link's own profile wins over the one that \p Units were compiled for.
+Error restoreProfile(ArrayRef<const abi::LinkRecord *> Units,
+                     CodeOptions &Options) {
+  if (Options.BpfProfile)
+    return Error::success();
+  const abi::LinkRecord *First = nullptr;
+  for (const abi::LinkRecord *Unit : Units) {
+    if (Unit->BpfProfile.empty())
+      continue;
+    if (First && First->BpfProfile != Unit->BpfProfile)
+      return createStringError(
+          "'" + Twine(First->Source) + "' and '" + Unit->Source +
+          "' were compiled for different BPF profiles; name one at the link");
+    First = Unit;
+  }
+  if (!First)
+    return Error::success();
+  auto Read = bpf::bytecode::parseProfile(First->BpfProfile, First->Source);
+  if (!Read)
+    return createStringError(Read.error());
+  Options.BpfProfile = std::make_shared<bpf::bytecode::Profile>(*Read);
+  return Error::success();
+}
+
 } // namespace
 
 std::string idSymbol(StringRef UnitKey, StringRef Entry) {
@@ -306,6 +331,8 @@ void LinkNeeds::record(Module &Host, StringRef UnitKey,
       {}};
   for (const ViewCode &Each : Views)
     Record.Code.push_back({Each.Target, Each.Bitcode});
+  std::string Profile = Options.BpfProfile ? toJson(*Options.BpfProfile) : "";
+  Record.BpfProfile = Profile;
   addRecord(Host, abi::encode(Record));
 
   // With no relocation against it, a symbol that stays undefined is no error
@@ -339,9 +366,12 @@ finishImages(Module &Host, ArrayRef<abi::LinkRecord> Records,
       (Unit.Work == abi::LinkWork::Joint ? Joint : Own).push_back(&Unit);
 
   std::vector<BuiltTarget> All;
-  auto Build = [&](const abi::LinkRecord &First, auto Complete) -> Error {
+  auto Build = [&](ArrayRef<const abi::LinkRecord *> Units,
+                   auto Complete) -> Error {
     BuildOptions ForUnit = Options;
-    ForUnit.Code.Level = levels()[First.OptLevel % levels().size()];
+    ForUnit.Code.Level = levels()[Units.front()->OptLevel % levels().size()];
+    if (Error E = restoreProfile(Units, ForUnit.Code))
+      return E;
     Expected<SplitUnit> Unit = Complete(ForUnit.Code);
     if (!Unit)
       return Unit.takeError();
@@ -353,13 +383,13 @@ finishImages(Module &Host, ArrayRef<abi::LinkRecord> Records,
     return Built.takeError();
   };
   if (!Joint.empty())
-    if (Error E = Build(*Joint.front(), [&](const CodeOptions &Code) {
+    if (Error E = Build(Joint, [&](const CodeOptions &Code) {
           return joinUnits(Host, Joint, Exporters, Code);
         }))
       return E;
   het::ErrorList Errors;
   for (const abi::LinkRecord *Unit : Own)
-    Errors.add(Build(*Unit, [&](const CodeOptions &Code) {
+    Errors.add(Build(Unit, [&](const CodeOptions &Code) {
       return completeUnit(*Unit, Exporters, Host.getTargetTriple(), Code);
     }));
   if (Error E = Errors.take())

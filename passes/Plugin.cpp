@@ -2,6 +2,7 @@
 
 #include "passes/Pipeline.h"
 #include "passes/ViewPipeline.h"
+#include "targets/bpf/bytecode/Profile.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -19,6 +20,26 @@ namespace {
 template <class Option> const Option *findOption(StringRef Name) {
   return static_cast<const Option *>(cl::getRegisteredOptions().lookup(Name));
 }
+
+bpf::bytecode::ProfileOrError profileOf(const cl::Option &Flag,
+                                        StringRef Text) {
+  return *bpf::bytecode::profileOfFlag(("--" + Flag.ArgStr + "=" + Text).str());
+}
+
+struct ProfileParser : cl::parser<std::string> {
+  using parser::parser;
+
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  bool parse(cl::Option &Flag, StringRef, StringRef Text, std::string &Value) {
+    Value = Text;
+    auto Device = profileOf(Flag, Text);
+    return !Device && Flag.error(Device.error());
+  }
+};
+
+cl::opt<std::string, false, ProfileParser>
+    BpfProfile("bpf-profile", cl::desc("The BPF device to generate code for")),
+    BpfGroups("bpf-groups", cl::desc("The BPF device's conformance groups"));
 
 std::string libraryDir() {
   Dl_info Self{};
@@ -47,6 +68,12 @@ SharedCompilation makeCompilation(StringRef Parameters) {
       State->Targets.push_back(Each.str());
   }
   Code.LibraryDir = libraryDir();
+  const auto &Last = BpfGroups.getPosition() > BpfProfile.getPosition()
+                         ? BpfGroups
+                         : BpfProfile;
+  if (!Last.empty())
+    if (auto Device = profileOf(Last, Last))
+      Code.BpfProfile = std::make_shared<bpf::bytecode::Profile>(*Device);
   if (const auto *Plugins =
           findOption<cl::list<std::string>>("load-pass-plugin"))
     Code.PassPlugins.assign(Plugins->begin(), Plugins->end());

@@ -14,6 +14,9 @@
 namespace het {
 
 class ViewPipeline;
+namespace bpf::bytecode {
+struct Profile;
+}
 
 /// Choices that the user's flags make for device code.
 struct CodeOptions {
@@ -33,6 +36,8 @@ struct CodeOptions {
   /// Whether the module is the executable's, whose other objects name only what
   /// its llvm.compiler.used lists.
   bool WholeProgram = false;
+  /// From --bpf-profile or --bpf-groups, or else null. See bpf::profileOf.
+  std::shared_ptr<const bpf::bytecode::Profile> BpfProfile;
 
   bool optimizesAcrossBoundary() const {
     return AcrossBoundary && Level.getSpeedupLevel() > 1;

@@ -201,9 +201,11 @@ struct LinkRecord {
   uint32_t OptLevel = 0;
   std::vector<std::string_view> Exports;
   std::vector<DeviceCode> Code;
+  /// As JSON. Empty if none was named.
+  std::string_view BpfProfile = {};
 
   void fields(auto &Visit) {
-    Visit(UnitKey, Source, Work, OptLevel, Exports, Code);
+    Visit(UnitKey, Source, Work, OptLevel, Exports, Code, BpfProfile);
   }
 };
 

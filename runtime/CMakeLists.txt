@@ -1,7 +1,7 @@
 add_library(het_runtime OBJECT
   Api.cpp DeviceTable.cpp Handles.cpp Launch.cpp OpenDevice.cpp PoolDevice.cpp
   Registry.cpp Sequence.cpp Trace.cpp Versions.cpp
-  Fibers.cpp Pages.cpp StackContext.cpp StaticLink.cpp)
+  Fibers.cpp Json.cpp Pages.cpp StackContext.cpp StaticLink.cpp)
 add_subdirectory(cuda)
 target_include_directories(het_runtime PUBLIC include)
 target_precompile_headers(het_runtime PRIVATE

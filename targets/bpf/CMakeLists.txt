@@ -13,4 +13,5 @@ het_add_bitcode_library(soft-float soft-float/SoftFloat.cpp -std=c++23 -fno-exce
 add_subdirectory(events)
 add_subdirectory(executor)
 add_subdirectory(bytecode)
+add_subdirectory(profiles)
 add_subdirectory(translator)

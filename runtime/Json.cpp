@@ -1,0 +1,199 @@
+#include "runtime/Json.h"
+#include "runtime/Spelling.h"
+
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <charconv>
+
+namespace het::json {
+
+/// Takes RapidJSON's events. It reports only where a token ends.
+class Document::Builder
+    : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+public:
+  explicit Builder(Document &Owner)
+      : Owner(Owner), Input(Owner.Text.data(), Owner.Text.size()) {}
+
+  Value build() {
+    rapidjson::ParseResult Result =
+        rapidjson::Reader().Parse<rapidjson::kParseValidateEncodingFlag>(Input,
+                                                                         *this);
+    if (Result.IsError()) {
+      std::string Cause = rapidjson::GetParseError_En(Result.Code());
+      Cause.front() = char(std::tolower(Cause.front()));
+      Cause.pop_back();
+      Owner.failAt(Result.Offset(), "invalid JSON: " + Cause);
+    }
+    if (Input.Tell() != Owner.Text.size())
+      Owner.failAt(Input.Tell(), "invalid JSON: a null character");
+    return Pending.front();
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-*)
+  bool Null() { return add(Kind::Null); }
+  bool Bool(bool) { return add(Kind::Boolean); }
+  bool Default() { return add(Kind::Number); }
+  bool String(const char *Text, unsigned Size, bool) {
+    add(Kind::String);
+    Pending.back().Text = keep(Pending.back().Text, {Text, Size});
+    return true;
+  }
+  bool Key(const char *Text, unsigned Size, bool) {
+    std::string_view Token = takeToken();
+    Next.KeyOffset = Token.data() - Owner.Text.data();
+    Next.Key = keep(Token, {Text, Size});
+    return true;
+  }
+  bool StartArray() { return open(Kind::Array); }
+  bool StartObject() { return open(Kind::Object); }
+  bool EndArray(unsigned Count) { return close(Count); }
+  bool EndObject(unsigned Count) { return close(Count); }
+  // NOLINTEND(readability-identifier-naming, bugprone-derived-method-*)
+
+private:
+  std::string_view takeToken() {
+    size_t Start = Owner.Text.find_first_not_of(" \t\r\n,:", End);
+    End = Input.Tell();
+    return Owner.Text.substr(Start, End - Start);
+  }
+
+  bool add(Kind Is) {
+    Next.Owner = &Owner;
+    Next.Is = Is;
+    Next.Text = takeToken();
+    Next.Offset = Next.Text.data() - Owner.Text.data();
+    Pending.push_back(std::exchange(Next, {}));
+    return true;
+  }
+
+  bool open(Kind Is) {
+    constexpr unsigned MaxDepth = 100;
+    if (++Depth > MaxDepth)
+      Owner.failAt(Input.Tell() - 1, "the values are nested too deeply");
+    return add(Is);
+  }
+
+  bool close(unsigned Count) {
+    --Depth;
+    End = Input.Tell();
+    std::span Children = copy<Value>(std::span(Pending).last(Count));
+    Pending.resize(Pending.size() - Count);
+    Pending.back().Children = Children;
+    return true;
+  }
+
+  /// Only a string with escapes needs a copy.
+  std::string_view keep(std::string_view Token, std::string_view Contents) {
+    return Token.size() == Contents.size() + 2
+               ? Token.substr(1, Contents.size())
+               : std::string_view(copy<char>(Contents));
+  }
+
+  template <class T> std::span<const T> copy(std::span<const T> From) {
+    T *To =
+        std::pmr::polymorphic_allocator<T>(&Owner.Memory).allocate(From.size());
+    std::uninitialized_copy(From.begin(), From.end(), To);
+    return {To, From.size()};
+  }
+
+  Document &Owner;
+  rapidjson::MemoryStream Input;
+  std::vector<Value> Pending;
+  Value Next;
+  size_t End = 0;
+  unsigned Depth = 0;
+};
+
+Document::Document(std::string_view Text, std::string Name)
+    : Text(Text.substr(Text.starts_with("\xef\xbb\xbf") ? 3 : 0)),
+      Name(std::move(Name)) {
+  if (Text.starts_with("\xff\xfe") || Text.starts_with("\xfe\xff"))
+    failAt(0, "this is UTF-16; save it as UTF-8");
+  Root = Builder(*this).build();
+}
+
+void Document::failAt(size_t Offset, std::string_view Cause) const {
+  std::string_view Before = Text.substr(0, Offset);
+  size_t Line = std::ranges::count(Before, '\n') + 1;
+  size_t Column = Before.size() - (Before.rfind('\n') + 1) + 1;
+  throw Error(Name + ":" + std::to_string(Line) + ":" + std::to_string(Column) +
+              ": " + std::string(Cause));
+}
+
+void Value::fail(std::string_view Cause) const { Owner->failAt(Offset, Cause); }
+
+void Value::expect(Kind Wanted) const {
+  static constexpr const char *Names[] = {
+      "null", "true or false", "a number", "a string", "an array", "an object"};
+  if (Is != Wanted)
+    fail((Key.empty() ? "this" : "'" + std::string(Key) + "'") + " must be " +
+         Names[int(Wanted)] + ", not " +
+         std::string(Is == Kind::Boolean ? Text : Names[int(Is)]));
+}
+
+bool Value::boolean() const {
+  expect(Kind::Boolean);
+  return Text == "true";
+}
+
+double Value::number() const {
+  expect(Kind::Number);
+  double Result = 0;
+  std::from_chars(Text.begin(), Text.end(), Result);
+  return Result;
+}
+
+int64_t Value::integer(int64_t Least, int64_t Most) const {
+  expect(Kind::Number);
+  int64_t Result = 0;
+  auto [End, Problem] = std::from_chars(Text.begin(), Text.end(), Result);
+  if (Problem != std::errc() || End != Text.end() || Result < Least ||
+      Result > Most)
+    fail("expected a whole number from " + std::to_string(Least) + " to " +
+         std::to_string(Most) + ", not " + std::string(Text));
+  return Result;
+}
+
+std::string_view Value::string() const {
+  expect(Kind::String);
+  return Text;
+}
+
+std::span<const Value> Value::elements() const {
+  expect(Kind::Array);
+  return Children;
+}
+
+std::span<const Value> Value::members() const {
+  expect(Kind::Object);
+  return Children;
+}
+
+const Value *Value::find(std::string_view Name) const {
+  const Value *Found = nullptr;
+  for (const Value &Each : members())
+    if (Each.Key == Name && std::exchange(Found, &Each))
+      Owner->failAt(Each.KeyOffset,
+                    "the key '" + std::string(Name) + "' is given twice");
+  return Found;
+}
+
+void Value::allowOnly(const std::vector<std::string_view> &Known) const {
+  for (const Value &Each : members())
+    if (!std::ranges::contains(Known, Each.Key))
+      Owner->failAt(Each.KeyOffset, "unknown key '" + std::string(Each.Key) +
+                                        "'" + spellingHint(Each.Key, Known));
+}
+
+std::string quote(std::string_view Text) {
+  rapidjson::StringBuffer Buffer;
+  rapidjson::Writer<rapidjson::StringBuffer>(Buffer).String(
+      Text.empty() ? "" : Text.data(), Text.size());
+  return {Buffer.GetString(), Buffer.GetSize()};
+}
+
+} // namespace het::json
