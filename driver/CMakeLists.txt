@@ -7,7 +7,7 @@ find_package(ZLIB REQUIRED)
 add_executable(hetcc
   Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Records.cpp Report.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
-  CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
+  BpfJob.cpp CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
   libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp
   libbpf/ObjectStructs.cpp libbpf/Project.cpp libbpf/Structs.cpp)
 target_compile_definitions(hetcc PRIVATE
@@ -54,10 +54,13 @@ foreach(library cudart.so cudart_static.a cudadevrt.a cuda.so)
 endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
-add_executable(het Het.cpp Inspect.cpp Records.cpp)
+add_executable(het BpfTools.cpp Het.cpp Inspect.cpp Records.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(het PRIVATE het_static LLVM)
+# Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.
+target_link_libraries(het PRIVATE het_static LLVMObject LLVMDemangle)
+target_link_options(het PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:--gc-sections,--as-needed)
 
 install(TARGETS hetcc het DESTINATION bin)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/het++ DESTINATION bin)

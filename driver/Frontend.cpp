@@ -3,6 +3,7 @@
 // pipeline.
 
 #include "driver/Frontend.h"
+#include "driver/BpfJob.h"
 #include "driver/CudaSource.h"
 #include "driver/Instance.h"
 #include "driver/Report.h"
@@ -11,6 +12,7 @@
 #include "passes/Pipeline.h"
 #include "passes/Steps.h"
 #include "passes/View.h"
+#include "targets/bpf/fit/Fit.h"
 
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -64,6 +66,10 @@ void stripTrackedLines(llvm::Module &M) {
       List->addOperand(Flag);
 }
 
+bool hasBpfProfile(const CompilerInvocation &Job, const Flags &Options) {
+  return Options.BpfProfile && llvm::Triple(Job.getTargetOpts().Triple).isBPF();
+}
+
 struct RunningJob {
   CompilerInstance &Clang;
   const CompileJob &Job;
@@ -84,10 +90,11 @@ public:
     // Kernels' errors need lines, and whether there are kernels is known only
     // after the parse. For gcov, clang tracks lines anyway, and needs them.
     CodeGenOptions &Code = Clang.getCodeGenOpts();
-    AddedLines = Code.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
-                 !Code.DisableLLVMPasses && Code.CoverageNotesFile.empty() &&
-                 Code.CoverageDataFile.empty() &&
-                 llvm::Triple(Clang.getTargetOpts().Triple).isOSLinux();
+    AddedLines =
+        Code.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
+        !Code.DisableLLVMPasses && Code.CoverageNotesFile.empty() &&
+        Code.CoverageDataFile.empty() &&
+        (FitsBpf || llvm::Triple(Clang.getTargetOpts().Triple).isOSLinux());
     if (AddedLines)
       Code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     Code.PassBuilderCallbacks.emplace_back(
@@ -144,9 +151,25 @@ private:
         [this](llvm::ModulePassManager &Passes, OptimizationLevel,
                llvm::ThinOrFullLTOPhase) {
           addPassesAfterHost(Passes, Wanted, State);
+          if (FitsBpf)
+            addBpfFitting(Passes);
           addDriverStep(
               Passes, [this](auto &, auto &) { return end(); }, State);
         });
+  }
+
+  /// It has a state of its own, since State stops without kernels.
+  void addBpfFitting(llvm::ModulePassManager &Passes) {
+    auto Own = std::make_shared<Compilation>();
+    Own->Report = State->Report;
+    auto Fit = [this](llvm::Module &M, auto &) {
+      const bpf::bytecode::Profile &Device = *Options.BpfProfile;
+      Error Problem = bpf::checkDevice(Device, M.getTargetTriple());
+      if (!Problem)
+        Problem = bpf::fitModule(M, Device, Clang.getTargetOpts().CPU);
+      return joinErrors(std::move(Problem), dropLines(M));
+    };
+    addDriverStep(Passes, Fit, Own);
   }
 
   bool hasSource() const {
@@ -174,7 +197,7 @@ private:
       State->Stopped = true;
     } else if (!HasDeviceCode) {
       State->Stopped = true;
-      if (hasSource() || !Job.Bitcode.empty())
+      if (!FitsBpf && (hasSource() || !Job.Bitcode.empty()))
         return dropLines(M);
     }
     return Error::success();
@@ -196,6 +219,7 @@ private:
   SharedCompilation State = std::make_shared<Compilation>();
   Product Wanted = Product::Host;
   bool AddedLines = false;
+  const bool FitsBpf = hasBpfProfile(Clang.getInvocation(), Options);
 };
 
 /// Applies what \p Job changes in clang's own command.
@@ -291,7 +315,12 @@ CompileResult runCompileJob(const CompileJob &Job, const Flags &Options,
   if (Job.Bitcode.empty() && Options.Cuda.Sources.contains(Arguments.back()))
     Arguments.assign(Cuda.emplace(Job.Arguments, Options).hostArguments());
   auto Clang = createInstance(
-      Arguments, Messages, [&](CompilerInvocation &Own) { adjust(Own, Job); },
+      Arguments, Messages,
+      [&](CompilerInvocation &Own) {
+        adjust(Own, Job);
+        if (hasBpfProfile(Own, Options))
+          chooseBpfProcessor(Own, *Options.BpfProfile);
+      },
       Options.Hooks);
   CompileResult Result;
   if (!Clang)

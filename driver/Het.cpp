@@ -1,6 +1,7 @@
 // het: small tools around compiled programs and devices.
 
 #include "het/het.h"
+#include "driver/BpfTools.h"
 #include "driver/Inspect.h"
 
 #include "llvm/Support/Format.h"
@@ -11,10 +12,20 @@ using namespace llvm;
 
 namespace {
 
-Error listDevices(ArrayRef<const char *>) {
+Error listDevices(ArrayRef<const char *> Words) {
+  if (!Words.empty()) {
+    StringRef Path = Words.front();
+    if (Words.size() > 1 || !Path.consume_front("--write-bpf-profile=") ||
+        Path.empty())
+      return createStringError(
+          "the only option of 'het devices' is --write-bpf-profile=FILE");
+    return het::writeKernelProfile(Path);
+  }
   auto Print = [](void *, const char *Name, int Usable, const char *Text) {
-    outs() << left_justify(Name, 12) << (Usable ? "" : "unusable: ") << Text
-           << '\n';
+    outs() << left_justify(Name, 12) << (Usable ? "" : "unusable: ") << Text;
+    if (Usable && StringRef(Name) == "bpf:kernel")
+      outs() << het::describeKernelGroups();
+    outs() << '\n';
   };
   if (het_device_list(Print, nullptr) != HET_OK)
     return createStringError(het_error_message());
@@ -34,7 +45,9 @@ struct Tool {
 };
 
 constexpr Tool Tools[] = {
-    {"devices", "", "List this machine's devices", listDevices},
+    {"devices", "[--write-bpf-profile=FILE]",
+     "List this machine's devices, or write the profile of its BPF",
+     listDevices},
     {"inspect", "FILE...",
      "List the kernels and images of an object, library or program",
      inspectFiles},
@@ -43,7 +56,7 @@ constexpr Tool Tools[] = {
 void printUsage(raw_ostream &OS) {
   OS << "usage:\n";
   for (const Tool &Each : Tools)
-    OS << "  het " << left_justify((Each.Name + " " + Each.Operands).str(), 18)
+    OS << "  het " << Each.Name << ' ' << Each.Operands << "\n      "
        << Each.Purpose << '\n';
 }
 
@@ -64,7 +77,8 @@ int main(int Count, const char **Words) {
       find_if(Tools, [&](const Tool &Each) { return Each.Name == Name; });
   if (Chosen == std::end(Tools) && !Name.empty())
     WithColor::error(errs(), "het") << "unknown command '" << Name << "'\n";
-  if (Chosen == std::end(Tools) || Chosen->Operands.empty() != (Count == 2)) {
+  if (Chosen == std::end(Tools) ||
+      (Count == 2 && !Chosen->Operands.ends_with("]"))) {
     printUsage(errs());
     return 1;
   }

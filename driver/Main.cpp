@@ -1,6 +1,7 @@
 // hetcc and het++. Clang's driver turns the command line into jobs, and we run
 // them in this process.
 
+#include "driver/BpfJob.h"
 #include "driver/Link.h"
 #include "driver/Planner.h"
 #include "driver/Report.h"
@@ -141,6 +142,8 @@ int main(int Count, const char **Words) {
                   "input files.\n");
   initializeLLVM();
   ArrayRef Arguments(Words, Count);
+  if (Count > 1 && StringRef(Words[1]).starts_with(BpfJobFlag))
+    return !runBpfJob(Arguments.drop_front(), findLibraryDir(Words[0]));
   std::unique_ptr<clang::DiagnosticOptions> Style =
       clang::CreateAndPopulateDiagOpts(Arguments);
   clang::TextDiagnosticPrinter Printer(errs(), *Style);

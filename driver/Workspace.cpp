@@ -1,5 +1,8 @@
 #include "driver/Workspace.h"
+#include "driver/BpfJob.h"
+#include "driver/Compile.h"
 #include "driver/Report.h"
+#include "targets/bpf/bytecode/Profile.h"
 
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Driver/Tool.h"
@@ -80,7 +83,18 @@ void Workspace::echo(const clang::driver::Command &Job) const {
 bool Workspace::spawn(const clang::driver::Command &Job) const {
   std::string Why;
   bool CouldNotRun = false;
-  int Status = Job.Execute({}, &Why, &CouldNotRun);
+  clang::driver::Command Actual = Job;
+  // Clang's own executable knows nothing of profiles.
+  if (Options.BpfProfile && host().isBPF() && isCompileJob(Job)) {
+    const opt::ArgList &Text = Plan.getArgs();
+    opt::ArgStringList Words = Job.getArguments();
+    Words.insert(Words.begin(),
+                 Text.MakeArgString(BpfJobFlag + toJson(*Options.BpfProfile)));
+    Actual.replaceArguments(Words);
+    Actual.replaceExecutable(
+        Text.MakeArgString(Options.LibraryDir + "/../bin/hetcc"));
+  }
+  int Status = Actual.Execute({}, &Why, &CouldNotRun);
   if (!Why.empty())
     Diagnostics.Report(clang::diag::err_drv_command_failure) << Why;
   else if (Status && (Status != 1 || !Job.getCreator().hasGoodDiagnostics()))

@@ -2,26 +2,35 @@
 #include "runtime/Spelling.h"
 
 #include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <charconv>
+#include <memory>
 
 namespace het::json {
+
+namespace {
+
+/// A type of its own, or RapidJSON would read from a copy, unknown to Tell.
+struct Stream : rapidjson::InsituStringStream {
+  using GenericInsituStringStream::GenericInsituStringStream;
+};
+
+} // namespace
 
 /// Takes RapidJSON's events. It reports only where a token ends.
 class Document::Builder
     : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
 public:
   explicit Builder(Document &Owner)
-      : Owner(Owner), Input(Owner.Text.data(), Owner.Text.size()) {}
+      : Owner(Owner), Input(Owner.Strings.data()) {}
 
   Value build() {
     rapidjson::ParseResult Result =
-        rapidjson::Reader().Parse<rapidjson::kParseValidateEncodingFlag>(Input,
-                                                                         *this);
+        rapidjson::Reader()
+            .Parse<rapidjson::kParseValidateEncodingFlag |
+                   rapidjson::kParseInsituFlag>(Input, *this);
     if (Result.IsError()) {
       std::string Cause = rapidjson::GetParseError_En(Result.Code());
       Cause.front() = char(std::tolower(Cause.front()));
@@ -39,13 +48,13 @@ public:
   bool Default() { return add(Kind::Number); }
   bool String(const char *Text, unsigned Size, bool) {
     add(Kind::String);
-    Pending.back().Text = keep(Pending.back().Text, {Text, Size});
+    Pending.back().Text = {Text, Size};
     return true;
   }
   bool Key(const char *Text, unsigned Size, bool) {
     std::string_view Token = takeToken();
     Next.KeyOffset = Token.data() - Owner.Text.data();
-    Next.Key = keep(Token, {Text, Size});
+    Next.Key = {Text, Size};
     return true;
   }
   bool StartArray() { return open(Kind::Array); }
@@ -80,28 +89,17 @@ private:
   bool close(unsigned Count) {
     --Depth;
     End = Input.Tell();
-    std::span Children = copy<Value>(std::span(Pending).last(Count));
+    std::span Children(
+        std::pmr::polymorphic_allocator<Value>(&Owner.Memory).allocate(Count),
+        Count);
+    std::ranges::uninitialized_copy(std::span(Pending).last(Count), Children);
     Pending.resize(Pending.size() - Count);
     Pending.back().Children = Children;
     return true;
   }
 
-  /// Only a string with escapes needs a copy.
-  std::string_view keep(std::string_view Token, std::string_view Contents) {
-    return Token.size() == Contents.size() + 2
-               ? Token.substr(1, Contents.size())
-               : std::string_view(copy<char>(Contents));
-  }
-
-  template <class T> std::span<const T> copy(std::span<const T> From) {
-    T *To =
-        std::pmr::polymorphic_allocator<T>(&Owner.Memory).allocate(From.size());
-    std::uninitialized_copy(From.begin(), From.end(), To);
-    return {To, From.size()};
-  }
-
   Document &Owner;
-  rapidjson::MemoryStream Input;
+  Stream Input;
   std::vector<Value> Pending;
   Value Next;
   size_t End = 0;
@@ -110,7 +108,9 @@ private:
 
 Document::Document(std::string_view Text, std::string Name)
     : Text(Text.substr(Text.starts_with("\xef\xbb\xbf") ? 3 : 0)),
-      Name(std::move(Name)) {
+      Name(std::move(Name)), Strings(this->Text) {
+  // RapidJSON reads all of a character's bytes before it checks them.
+  Strings.append(4, 0);
   if (Text.starts_with("\xff\xfe") || Text.starts_with("\xfe\xff"))
     failAt(0, "this is UTF-16; save it as UTF-8");
   Root = Builder(*this).build();
@@ -151,8 +151,10 @@ int64_t Value::integer(int64_t Least, int64_t Most) const {
   expect(Kind::Number);
   int64_t Result = 0;
   auto [End, Problem] = std::from_chars(Text.begin(), Text.end(), Result);
-  if (Problem != std::errc() || End != Text.end() || Result < Least ||
-      Result > Most)
+  // Some programs write 1 as 1.0.
+  bool IsWhole =
+      std::string_view(End, Text.end()).find_first_not_of(".0") == Text.npos;
+  if (Problem != std::errc() || !IsWhole || Result < Least || Result > Most)
     fail("expected a whole number from " + std::to_string(Least) + " to " +
          std::to_string(Most) + ", not " + std::string(Text));
   return Result;
@@ -190,10 +192,16 @@ void Value::allowOnly(const std::vector<std::string_view> &Known) const {
 }
 
 std::string quote(std::string_view Text) {
-  rapidjson::StringBuffer Buffer;
-  rapidjson::Writer<rapidjson::StringBuffer>(Buffer).String(
-      Text.empty() ? "" : Text.data(), Text.size());
-  return {Buffer.GetString(), Buffer.GetSize()};
+  struct Output : std::string {
+    // NOLINTBEGIN(readability-identifier-naming)
+    using Ch [[maybe_unused]] = char;
+    void Put(char Each) { push_back(Each); }
+    void Flush() {}
+    // NOLINTEND(readability-identifier-naming)
+  } Quoted;
+  rapidjson::Writer<Output>(Quoted).String(Text.empty() ? "" : Text.data(),
+                                           Text.size());
+  return Quoted;
 }
 
 } // namespace het::json

@@ -67,6 +67,8 @@ private:
 
   std::string_view Text;
   std::string Name;
+  /// A copy of Text, in which the strings are decoded.
+  std::string Strings;
   std::pmr::monotonic_buffer_resource Memory;
   Value Root;
 };

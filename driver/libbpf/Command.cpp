@@ -1,4 +1,5 @@
 #include "driver/libbpf/Command.h"
+#include "targets/bpf/bytecode/Profile.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/Option/ArgList.h"
@@ -107,6 +108,8 @@ Command Command::take(Flags &Options) {
       append_range(Result.Arguments, Own);
   }
   addUsualFlags(Result.Arguments);
+  if (Options.BpfProfile && Options.BpfProfile->BigEndian)
+    Result.Arguments.emplace_back("--target=bpfeb");
   if (Result.Links && !Parsed.hasArg(OPT_r)) {
     Host.emplace_back("-lbpf");
     if (Parsed.hasArg(OPT_static, OPT_static_pie))

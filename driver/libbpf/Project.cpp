@@ -66,6 +66,7 @@ bool Project::compile(ArrayRef<std::string> Extra, ParseCheck Check) {
 
   Flags Plain;
   Plain.LibraryDir = Options.LibraryDir;
+  Plain.BpfProfile = Options.BpfProfile;
   Plain.Hooks = {Files, std::move(Check)};
   Workspace Work{Plain, *Plan, Diagnostics};
   bool Succeeded = all_of(Plan->getJobs(), [&](const auto &Job) {

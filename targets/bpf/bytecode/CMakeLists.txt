@@ -1,3 +1,4 @@
 foreach(user het_compiler het_runtime)
-  target_sources(${user} PRIVATE Instruction.cpp Profile.cpp ProfileFile.cpp)
+  target_sources(${user} PRIVATE Instruction.cpp Profile.cpp ProfileFile.cpp Analysis.cpp Check.cpp Inventory.cpp)
 endforeach()
+target_sources(het_runtime PRIVATE Host.cpp)

@@ -126,6 +126,16 @@ static Value *expandIntrinsic(IRBuilder<> &B, IntrinsicInst &Call) {
   }
 }
 
+Value *divideMagnitudes(IRBuilder<> &B, Instruction &I) {
+  Value *X = I.getOperand(0), *Y = I.getOperand(1);
+  Value *Dividend = magnitudeOf(B, X), *Divisor = magnitudeOf(B, Y);
+  bool Quotient = I.getOpcode() == Instruction::SDiv;
+  Value *Sign = signOf(B, Quotient ? B.CreateXor(X, Y) : X);
+  return negateIf(B, Sign,
+                  Quotient ? B.CreateUDiv(Dividend, Divisor)
+                           : B.CreateURem(Dividend, Divisor));
+}
+
 static Value *expand(Instruction &I) {
   IRBuilder<> B(&I);
   if (auto *Call = dyn_cast<IntrinsicInst>(&I))
@@ -133,17 +143,11 @@ static Value *expand(Instruction &I) {
   if (!isa<BinaryOperator, ICmpInst>(I) ||
       !I.getOperand(0)->getType()->isIntegerTy())
     return nullptr;
-  Value *X = I.getOperand(0), *Y = I.getOperand(1);
   if (Value *Result = expandByHalves(B, I))
     return Result;
   if (!is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode()))
     return nullptr;
-  Value *Dividend = magnitudeOf(B, X), *Divisor = magnitudeOf(B, Y);
-  bool Quotient = I.getOpcode() == Instruction::SDiv;
-  Value *Sign = signOf(B, Quotient ? B.CreateXor(X, Y) : X);
-  return negateIf(B, Sign,
-                  Quotient ? B.CreateUDiv(Dividend, Divisor)
-                           : B.CreateURem(Dividend, Divisor));
+  return divideMagnitudes(B, I);
 }
 
 /// The one user of \p Old, besides phis, if that is a minimum or maximum of \p

@@ -32,11 +32,8 @@ static bool isNative(const AtomicRMWInst &Update) {
   return is_contained({Op::Add, Op::Sub, Op::Xchg}, Update.getOperation());
 }
 
-/// Puts a loop before \p Atomic that replaces a value of type \p T at its
-/// address by \p Change of it. Returns the old value.
-static Value *
-updateInLoop(Instruction &Atomic, Type *T,
-             function_ref<Value *(IRBuilderBase &, Value *)> Change) {
+Value *updateInLoop(Instruction &Atomic, Type *T,
+                    function_ref<Value *(IRBuilderBase &, Value *)> Change) {
   IRBuilder<> B(&Atomic);
   unsigned Bits = Atomic.getDataLayout().getTypeSizeInBits(T);
   Type *Part = B.getIntNTy(Bits), *Whole = B.getIntNTy(std::max(Bits, 32U));

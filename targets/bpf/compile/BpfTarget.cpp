@@ -16,6 +16,8 @@
 #include "targets/bpf/compile/Steps.h"
 #include "targets/bpf/compile/Variables.h"
 #include "targets/bpf/events/compile/EventTarget.h"
+#include "targets/bpf/fit/Fit.h"
+#include "targets/bpf/fit/FittedTarget.h"
 
 using namespace llvm;
 
@@ -67,6 +69,9 @@ Error lowerWorker(Function &Worker, abi::bpf::KernelPlan Plan, Lowering &Job,
   lowerWords(Worker);
   expandCopies(Worker);
   legalizeAtomics(Worker);
+  if (Error E =
+          fitAtomics(Worker, profileOf(Job.Options), bytecode::LoopKind::Any))
+    return E;
   softenFloats(Worker);
   if (Error E = rejectRemainingCalls(Worker))
     return E;
@@ -90,14 +95,14 @@ Error lowerWorker(Function &Worker, abi::bpf::KernelPlan Plan, Lowering &Job,
   return Error::success();
 }
 
-class BpfTarget final : public Target {
+class BpfTarget final : public FittedTarget {
 public:
-  using Target::Target;
+  using FittedTarget::FittedTarget;
 
   /// BPF's code generator ignores a function's own processor, so the machine
   /// takes the one that clang was given for foreign code. Kernels need v3.
   Expected<std::unique_ptr<TargetMachine>>
-  createMachine(const Module &View, const CodeOptions &) const override {
+  createMachine(const Module &View, const CodeOptions &Options) const override {
     StringRef Processor, Features;
     for (const Function &F : View) {
       if (F.isDeclaration())
@@ -109,9 +114,7 @@ public:
     }
     if (any_of(View, isKernel) && Processor != "v4")
       Processor = "v3";
-    TargetOptions AsClang;
-    AsClang.EmitAddrsig = true;
-    return createMachineFor(Processor, Features, AsClang);
+    return createFittingMachine(Processor, Features, Options);
   }
 
   OptimizationLevel levelFor(OptimizationLevel) const override {
@@ -145,7 +148,7 @@ public:
     if (Error E = linkSoftFloats(Job, Object))
       return E;
     Object.finish(Constants);
-    return Error::success();
+    return fit(Job);
   }
 };
 

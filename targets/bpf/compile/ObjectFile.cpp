@@ -9,7 +9,8 @@ using namespace llvm;
 namespace het::bpf {
 
 ObjectFile::ObjectFile(Lowering &Job)
-    : Job(Job), M(Job.View), Types(M, "<kernels>") {
+    : Device(profileOf(Job.Options)), Job(Job), M(Job.View),
+      Types(M, "<kernels>") {
   createHeapMap();
   IRBuilder<> B(M.getContext());
   HeapLimit = createVariable(

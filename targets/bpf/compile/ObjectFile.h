@@ -4,6 +4,7 @@
 #include "passes/Target.h"
 #include "targets/bpf/Abi.h"
 #include "targets/bpf/compile/Btf.h"
+#include "targets/bpf/fit/Chosen.h"
 
 #include "llvm/Support/Allocator.h"
 
@@ -14,6 +15,8 @@ class ConstantPool;
 class ObjectFile {
 public:
   explicit ObjectFile(Lowering &Job);
+
+  const bytecode::Profile &Device;
 
   llvm::GlobalVariable &heapMap() { return *HeapMap; }
   llvm::GlobalVariable &heapLimit() { return *HeapLimit; }

@@ -15,6 +15,7 @@
 #include "targets/bpf/compile/Context.h"
 #include "targets/bpf/compile/Outline.h"
 #include "targets/bpf/compile/Steps.h"
+#include "targets/bpf/fit/Fit.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -26,7 +27,7 @@ namespace het::bpf {
 namespace {
 
 /// Linux's limit on the functions of a program, less the dispatcher.
-constexpr size_t MaxFunctions = 255;
+constexpr size_t MaxFunctions = 255 - SharedFunctionCount;
 /// A chain of calls has 512 bytes of stack. The dispatcher and may_goto take
 /// some, and so does soft floating point.
 constexpr unsigned RegionStackBytes = 432, SoftFloatStackBytes = 160;
@@ -68,13 +69,16 @@ void buildDispatcher(Function &F, const Outlined &Code) {
 }
 
 /// Only the back end knows how much stack a function takes.
-Error tryCodeGenerator(ArrayRef<Function *> Functions, TargetMachine &Machine) {
+Error tryCodeGenerator(ArrayRef<Function *> Functions,
+                       const bytecode::Profile &Device,
+                       TargetMachine &Machine) {
   ValueToValueMapTy Map;
   std::unique_ptr<Module> Trial = CloneModule(
       *Functions.front()->getParent(), Map,
       [&](const GlobalValue *G) { return is_contained(Functions, G); });
   StripDebugInfo(*Trial);
   Trial->setModuleInlineAsm("");
+  fitArithmetic(*Trial, Device, Machine.getTargetCPU());
   for (Function &F : *Trial) {
     bool Calls = any_of(allOf<CallInst>(F), [](CallInst *Call) {
       return Call->getCalledFunction() &&
@@ -123,9 +127,10 @@ Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
     Object.describe(*F);
   }
 
-  Error Problem = Code.ContextBytes > abi::bpf::MaxContextBytes
-                      ? make_error<TooLarge>("it has too many variables")
-                      : tryCodeGenerator(Code.Functions, Machine);
+  Error Problem =
+      Code.ContextBytes > abi::bpf::MaxContextBytes
+          ? make_error<TooLarge>("it has too many variables")
+          : tryCodeGenerator(Code.Functions, Object.Device, Machine);
   if (Problem) {
     for (Function *F : Code.Functions)
       F->eraseFromParent();

@@ -6,6 +6,7 @@
 #include "passes/Target.h"
 #include "targets/bpf/Abi.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 
 namespace het::bpf {
@@ -54,6 +55,12 @@ void expandCopies(llvm::Function &Worker);
 
 // Atomics.cpp
 void legalizeAtomics(llvm::Function &Worker);
+/// Puts a loop before \p Atomic that replaces a value of type \p T at its
+/// address by \p Change of it. Returns the old value.
+llvm::Value *updateInLoop(
+    llvm::Instruction &Atomic, llvm::Type *T,
+    llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Value *)>
+        Change);
 
 // Floats.cpp
 void softenFloats(llvm::Function &Worker);
@@ -64,6 +71,8 @@ llvm::Error linkSoftFloats(Lowering &Job, ObjectFile &Object);
 
 // Arithmetic.cpp
 void legalizeArithmetic(llvm::Function &F);
+/// The result of a signed division or remainder, by an unsigned one.
+llvm::Value *divideMagnitudes(llvm::IRBuilder<> &B, llvm::Instruction &I);
 
 // WideIntegers.cpp
 void expandWideDivisions(llvm::Function &F);

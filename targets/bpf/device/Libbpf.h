@@ -51,6 +51,8 @@ namespace het::runtime::bpf {
   X(btf__resolve_size)                                                         \
   X(btf__type_by_id)                                                           \
   X(libbpf_num_possible_cpus)                                                  \
+  X(libbpf_probe_bpf_map_type)                                                 \
+  X(libbpf_probe_bpf_prog_type)                                                \
   X(libbpf_set_print)                                                          \
   X(ring_buffer__consume)                                                      \
   X(ring_buffer__free)                                                         \

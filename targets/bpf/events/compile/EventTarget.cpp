@@ -8,6 +8,7 @@
 #include "passes/ViewPipeline.h"
 #include "targets/bpf/compile/Steps.h"
 #include "targets/bpf/events/compile/Steps.h"
+#include "targets/bpf/fit/FittedTarget.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -75,14 +76,14 @@ void finishObject(Module &View, MutableArrayRef<Program> Programs) {
       "het_manifest", abi::events::ManifestSection);
 }
 
-class EventTarget final : public Target {
+class EventTarget final : public FittedTarget {
 public:
-  using Target::Target;
+  using FittedTarget::FittedTarget;
 
   /// Version 4 has signed division, and came with Linux 6.6.
   Expected<std::unique_ptr<TargetMachine>>
-  createMachine(const Module &, const CodeOptions &) const override {
-    return createMachineFor("v4", "");
+  createMachine(const Module &, const CodeOptions &Options) const override {
+    return createFittingMachine("v4", "", Options);
   }
 
   OptimizationLevel levelFor(OptimizationLevel) const override {
@@ -108,13 +109,14 @@ public:
       if (any_of(instructions(*P.Code), needsLibrary))
         legalizeArithmetic(*P.Code);
     }
-    if (Errors.empty())
-      finishObject(Job.View, *Programs);
-    return Errors.take();
+    if (!Errors.empty())
+      return Errors.take();
+    finishObject(Job.View, *Programs);
+    return fit(Job);
   }
 
   Expected<std::vector<Image>> emit(Lowering &Job) const override {
-    Expected<std::vector<Image>> Images = Target::emit(Job);
+    Expected<std::vector<Image>> Images = FittedTarget::emit(Job);
     if (Images) {
       Images->front().TempSuffix = "events.bpf.o";
       return Images;

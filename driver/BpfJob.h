@@ -1,0 +1,23 @@
+// What a BPF profile changes in a job that compiles a whole source for BPF.
+#pragma once
+
+#include "passes/Target.h"
+
+namespace clang {
+class CompilerInvocation;
+} // namespace clang
+
+namespace het {
+
+/// With this flag first, the rest of hetcc's arguments are one such -cc1 job.
+/// Its value is the profile, as JSON.
+constexpr llvm::StringLiteral BpfJobFlag = "--het-bpf-job=";
+
+/// Lowers the job's processor to one that \p Device can run.
+void chooseBpfProcessor(clang::CompilerInvocation &Job,
+                        const bpf::bytecode::Profile &Device);
+
+/// Runs the job of a command that starts with BpfJobFlag.
+bool runBpfJob(llvm::ArrayRef<const char *> Words, std::string LibraryDir);
+
+} // namespace het

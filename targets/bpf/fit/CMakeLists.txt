@@ -1,0 +1,3 @@
+target_sources(het_compiler PRIVATE
+  Arithmetic.cpp Atomics.cpp FittedTarget.cpp Module.cpp Multiply.cpp
+  Processor.cpp)
