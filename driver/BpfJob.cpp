@@ -14,6 +14,26 @@ void chooseBpfProcessor(clang::CompilerInvocation &Job,
     Target.FeaturesAsWritten.emplace_back("+alu32");
 }
 
+Error finishBpfObject(const clang::CompilerInvocation &Job,
+                      const CodeOptions &Options) {
+  StringRef Path = Job.getFrontendOpts().OutputFile;
+  if (Job.getFrontendOpts().ProgramAction != clang::frontend::EmitObj ||
+      !sys::fs::is_regular_file(Path))
+    return Error::success();
+  auto File = MemoryBuffer::getFile(Path);
+  if (!File)
+    return createFileError(Path, File.getError());
+  std::string Object = (*File)->getBuffer().str();
+  if (Error E = bpf::checkAndRecord(Object, Options)) {
+    std::ignore = sys::fs::remove(Path);
+    return E;
+  }
+  return writeToOutput(Path, [&](raw_ostream &OS) {
+    OS << Object;
+    return Error::success();
+  });
+}
+
 bool runBpfJob(ArrayRef<const char *> Words, std::string LibraryDir) {
   auto Device = bpf::bytecode::parseProfile(
       StringRef(Words.front()).drop_front(BpfJobFlag.size()), BpfJobFlag);

@@ -17,6 +17,10 @@ constexpr llvm::StringLiteral BpfJobFlag = "--het-bpf-job=";
 void chooseBpfProcessor(clang::CompilerInvocation &Job,
                         const bpf::bytecode::Profile &Device);
 
+/// Checks the object that \p Job has written, and records its needs.
+llvm::Error finishBpfObject(const clang::CompilerInvocation &Job,
+                            const CodeOptions &Options);
+
 /// Runs the job of a command that starts with BpfJobFlag.
 bool runBpfJob(llvm::ArrayRef<const char *> Words, std::string LibraryDir);
 

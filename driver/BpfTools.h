@@ -6,6 +6,9 @@
 
 namespace het {
 
+/// het bpf-check.
+llvm::Error checkBpfObjects(llvm::ArrayRef<const char *> Words);
+
 /// The groups that the running kernel has, for its line in a list of devices.
 std::string describeKernelGroups();
 

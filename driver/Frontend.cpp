@@ -103,6 +103,8 @@ public:
     Result.Succeeded = Clang.ExecuteAction(Action);
     Result.Built = std::move(State->Built);
     State->Building.reset();
+    if (FitsBpf && Result.Succeeded)
+      checkBpfObject();
   }
 
 private:
@@ -170,6 +172,16 @@ private:
       return joinErrors(std::move(Problem), dropLines(M));
     };
     addDriverStep(Passes, Fit, Own);
+  }
+
+  void checkBpfObject() {
+    Error Problems =
+        finishBpfObject(Clang.getInvocation(), State->Options.Code);
+    Result.Succeeded = !Problems;
+    // Clang prints a place only while a source is open.
+    Clang.getDiagnosticClient().BeginSourceFile(Clang.getLangOpts());
+    report(Clang.getDiagnostics(), std::move(Problems));
+    Clang.getDiagnosticClient().EndSourceFile();
   }
 
   bool hasSource() const {

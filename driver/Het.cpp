@@ -51,6 +51,9 @@ constexpr Tool Tools[] = {
     {"inspect", "FILE...",
      "List the kernels and images of an object, library or program",
      inspectFiles},
+    {"bpf-check", "[--bpf-profile=P | --bpf-groups=LIST] [--table] OBJECT...",
+     "Say what BPF objects need, and what a device lacks of that",
+     het::checkBpfObjects},
 };
 
 void printUsage(raw_ostream &OS) {

@@ -9,6 +9,8 @@
 // RUN: %het++ -save-temps main.o scale.o -o main
 // RUN: llvm-objdump -d main.bpf.o main.events.bpf.o > code
 // RUN: not grep -E '[*/%%]= |if w|if r[0-9] s?<' code
+// RUN: %het bpf-check --bpf-profile=old.json main | grep -c "^main(bpf" | grep -x 2
+// RUN: llvm-readelf -p .het.needs main.events.bpf.o | grep raw_tracepoint
 // RUN: %if bpf-kernel %{ env HET_DEVICE=bpf:kernel ./main %}
 
 // RUN: not %hetcc --offload-arch=bpf --bpf-groups=base32,divmul32 -c scale.c 2>&1 | FileCheck %s

@@ -119,12 +119,20 @@ private:
            " allows " + to_string(Most);
   }
 
+  /// The name of what \p Number means in the code, if \p Set lacks that.
+  std::optional<std::string> missingFrom(const FeatureSet &Set,
+                                         uint32_t Number) const {
+    std::string Name = (Code.IsOurs ? FeatureSet{Set.Of} : Set).nameOf(Number);
+    if (!Set.has(Number) || Set.nameOf(Number) != Name)
+      return Set.has(Name) ? Name + " under Linux's number" : Name;
+    return std::nullopt;
+  }
+
   void checkMaps() {
     for (const Inventory::Map &Each : Code.Maps) {
       std::string Map = "the map '" + Each.Name + "' ";
-      if (!Device.MapKinds.has(Each.Kind))
-        Found.push_back(
-            {Map + lacked("the kind " + Device.MapKinds.nameOf(Each.Kind))});
+      if (auto Kind = missingFrom(Device.MapKinds, Each.Kind))
+        Found.push_back({Map + lacked("the kind " + *Kind)});
       else if (Device.MapEntryBytes && Each.EntryBytes > Device.MapEntryBytes)
         Found.push_back(
             {Map + exceeded(Each.EntryBytes, " bytes for a key and its value",
@@ -152,10 +160,9 @@ private:
         add(F, Slot, "this is no BPF instruction");
       else if (!Device.allows(*Is))
         add(F, Slot, describeLack(Device, *Is), Is);
-      else if (Is->Name == "call" && !Device.Helpers.has(I.Immediate))
-        add(F, Slot,
-            "this " +
-                lacked("the helper " + Device.Helpers.nameOf(I.Immediate)));
+      else if (Is->Name == "call")
+        if (auto Helper = missingFrom(Device.Helpers, I.Immediate))
+          add(F, Slot, "this " + lacked("the helper " + *Helper));
     });
     if (Device.Loops == LoopKind::None)
       if (std::optional<size_t> Slot = findLoop(F.Code))

@@ -1,4 +1,5 @@
 #include "targets/bpf/bytecode/Inventory.h"
+#include "targets/bpf/bytecode/Object.h"
 
 #include <algorithm>
 #include <optional>
@@ -6,6 +7,9 @@
 
 namespace het::bpf::bytecode {
 namespace {
+
+/// The source field of a call of what the object does not define.
+constexpr uint8_t KernelCall = 2;
 
 std::optional<size_t> calleeAt(std::span<const Instruction> Code, size_t Slot) {
   Instruction I = Code[Slot];
@@ -17,29 +21,7 @@ std::optional<size_t> calleeAt(std::span<const Instruction> Code, size_t Slot) {
   return Target;
 }
 
-} // namespace
-
-Inventory inventoryOf(std::span<const Instruction> Linked) {
-  std::set<size_t> Cuts{0, Linked.size()};
-  for (size_t Slot = 0; Slot < Linked.size(); ++Slot)
-    if (std::optional<size_t> Callee = calleeAt(Linked, Slot))
-      Cuts.insert(*Callee);
-  std::vector<size_t> Starts(std::from_range, Cuts);
-
-  Inventory Result;
-  for (size_t Index = 0; Index + 1 < Starts.size(); ++Index) {
-    size_t Start = Starts[Index], End = Starts[Index + 1];
-    Inventory::Function &F = Result.Functions.emplace_back(
-        Start ? "the function at " + std::to_string(Start) : "the program",
-        std::vector(Linked.begin() + Start, Linked.begin() + End));
-    for (size_t Slot = Start; Slot < End; ++Slot)
-      if (std::optional<size_t> Callee = calleeAt(Linked, Slot))
-        F.Callees.push_back(std::ranges::lower_bound(Starts, *Callee) -
-                            Starts.begin());
-  }
-  return Result;
-}
-
+/// By the name of its section.
 std::string_view programTypeOf(std::string_view Name) {
   // libbpf's conventions, and those of eBPF for Windows. The first match wins.
   // clang-format off
@@ -77,6 +59,80 @@ std::string_view programTypeOf(std::string_view Name) {
     if (Name.starts_with(Prefix))
       return Type;
   return "";
+}
+
+/// \p Maps gets those that \p F refers to.
+Inventory::Function describe(const Object &File, const Function &F,
+                             std::set<const MapDefinition *> &Maps) {
+  const Section &Home = File.Sections[F.Section];
+  Inventory::Function Result{
+      "'" + std::string(F.Name) + "'",
+      {std::from_range, File.codeOf(F)},
+      std::string(F.IsProgram ? programTypeOf(Home.Name) : "")};
+  for (uint64_t Slot = 0; Slot < F.Slots; ++Slot) {
+    if (std::optional<SourceLine> Line = File.lineOf(F, Slot);
+        Line && (Result.Lines.empty() ||
+                 Result.Lines.rbegin()->second.Number != Line->Number ||
+                 Result.Lines.rbegin()->second.File != Line->File))
+      Result.Lines[Slot] = {std::string(Line->File), Line->Number};
+
+    Instruction &I = Result.Code[Slot];
+    const Relocation *Fixed = Home.relocationAt((F.Slot + Slot) * sizeof I);
+    const Symbol *To = Fixed ? &File.Symbols[Fixed->Symbol] : nullptr;
+    const Function *Callee = nullptr;
+    if (I.is(Jump::Call) && I.Source == LocalCall) {
+      if (To && !To->Section)
+        I.Source = KernelCall;
+      Callee = File.functionAt(To ? To->Section : F.Section,
+                               (To ? To->Offset / sizeof I : F.Slot + Slot) +
+                                   1 + I.Immediate);
+    } else if (I.isWide() && To) {
+      Maps.insert(File.mapAt(To->Section, To->Offset));
+      Callee =
+          File.functionAt(To->Section, (To->Offset + I.Immediate) / sizeof I);
+    }
+    if (Callee)
+      Result.Callees.push_back(Callee - File.Functions.data());
+  }
+  return Result;
+}
+
+} // namespace
+
+Inventory inventoryOf(const Object &File) {
+  Inventory Result;
+  Result.BigEndian = File.BigEndian;
+  Result.IsOurs =
+      std::ranges::contains(File.Symbols, "het_manifest", &Symbol::Name);
+  std::set<const MapDefinition *> Used;
+  for (const Function &Each : File.Functions)
+    Result.Functions.push_back(describe(File, Each, Used));
+  for (const MapDefinition &Each : File.Maps)
+    if (!Each.IsData || Used.contains(&Each))
+      Result.Maps.emplace_back(std::string(Each.Name), Each.Type,
+                               uint64_t(Each.KeySize) + Each.ValueSize);
+  return Result;
+}
+
+Inventory inventoryOf(std::span<const Instruction> Linked) {
+  std::set<size_t> Cuts{0, Linked.size()};
+  for (size_t Slot = 0; Slot < Linked.size(); ++Slot)
+    if (std::optional<size_t> Callee = calleeAt(Linked, Slot))
+      Cuts.insert(*Callee);
+  std::vector<size_t> Starts(std::from_range, Cuts);
+
+  Inventory Result;
+  for (size_t Index = 0; Index + 1 < Starts.size(); ++Index) {
+    size_t Start = Starts[Index], End = Starts[Index + 1];
+    Inventory::Function &F = Result.Functions.emplace_back(
+        Start ? "the function at " + std::to_string(Start) : "the program",
+        std::vector(Linked.begin() + Start, Linked.begin() + End));
+    for (size_t Slot = Start; Slot < End; ++Slot)
+      if (std::optional<size_t> Callee = calleeAt(Linked, Slot))
+        F.Callees.push_back(std::ranges::lower_bound(Starts, *Callee) -
+                            Starts.begin());
+  }
+  return Result;
 }
 
 } // namespace het::bpf::bytecode

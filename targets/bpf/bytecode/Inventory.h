@@ -9,10 +9,12 @@
 
 namespace het::bpf::bytecode {
 
+struct Object;
+
 struct Inventory {
   struct Line {
     std::string File = {};
-    unsigned Number = 0, Column = 0;
+    unsigned Number = 0;
   };
 
   struct Function {
@@ -37,13 +39,15 @@ struct Inventory {
   std::vector<Function> Functions;
   std::vector<Map> Maps;
   bool BigEndian = false;
+  /// Whether hetcc made it of kernels or event programs. Then its helpers and
+  /// maps have Linux's numbers, and otherwise the device's.
+  bool IsOurs = false;
 };
+
+Inventory inventoryOf(const Object &File);
 
 /// For a program that is linked with its functions, which start where its calls
 /// lead.
 Inventory inventoryOf(std::span<const Instruction> Linked);
-
-/// The type of the programs in a section called \p Name, or "".
-std::string_view programTypeOf(std::string_view Name);
 
 } // namespace het::bpf::bytecode

@@ -1,3 +1,3 @@
 target_sources(het_compiler PRIVATE
-  Arithmetic.cpp Atomics.cpp FittedTarget.cpp Module.cpp Multiply.cpp
+  Arithmetic.cpp Atomics.cpp Emitted.cpp FittedTarget.cpp Module.cpp Multiply.cpp
   Processor.cpp)

@@ -48,4 +48,10 @@ void limitMultiplies(llvm::Function &F, const bytecode::Profile &Device);
 llvm::Error fitModule(llvm::Module &M, const bytecode::Profile &Device,
                       llvm::StringRef Processor);
 
+// Emitted.cpp
+
+/// Refuses an object that needs what the chosen device lacks, and otherwise
+/// adds the record of its needs.
+llvm::Error checkAndRecord(std::string &Elf, const CodeOptions &Options);
+
 } // namespace het::bpf

@@ -29,7 +29,11 @@ Expected<std::vector<Image>> FittedTarget::emit(Lowering &Job) const {
   // A view of only foreign code has not been lowered.
   if (Error E = fit(Job))
     return E;
-  return Target::emit(Job);
+  Expected<std::vector<Image>> Images = Target::emit(Job);
+  if (Images)
+    if (Error E = checkAndRecord(Images->front().Bytes, Job.Options))
+      return E;
+  return Images;
 }
 
 } // namespace het::bpf

@@ -1,4 +1,5 @@
-// What the BPF targets share: their code is fitted to the chosen profile.
+// What the BPF targets share: their code is fitted to the chosen profile, and
+// each of their objects is checked against it.
 #pragma once
 
 #include "passes/Target.h"
