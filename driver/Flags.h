@@ -13,7 +13,7 @@
 namespace het {
 namespace bpf::bytecode {
 struct Profile;
-}
+} // namespace bpf::bytecode
 
 struct Flags {
   /// For clang's driver, with the program's name first.

@@ -16,7 +16,7 @@ namespace het {
 class ViewPipeline;
 namespace bpf::bytecode {
 struct Profile;
-}
+} // namespace bpf::bytecode
 
 /// Choices that the user's flags make for device code.
 struct CodeOptions {

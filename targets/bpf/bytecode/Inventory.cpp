@@ -70,10 +70,12 @@ Inventory::Function describe(const Object &File, const Function &F,
       {std::from_range, File.codeOf(F)},
       std::string(F.IsProgram ? programTypeOf(Home.Name) : "")};
   for (uint64_t Slot = 0; Slot < F.Slots; ++Slot) {
+    // Code that hetcc has made up is in a file such as <kernels>.
     if (std::optional<SourceLine> Line = File.lineOf(F, Slot);
-        Line && (Result.Lines.empty() ||
-                 Result.Lines.rbegin()->second.Number != Line->Number ||
-                 Result.Lines.rbegin()->second.File != Line->File))
+        Line && !Line->File.starts_with('<') &&
+        (Result.Lines.empty() ||
+         Result.Lines.rbegin()->second.Number != Line->Number ||
+         Result.Lines.rbegin()->second.File != Line->File))
       Result.Lines[Slot] = {std::string(Line->File), Line->Number};
 
     Instruction &I = Result.Code[Slot];
