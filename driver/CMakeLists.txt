@@ -54,11 +54,13 @@ foreach(library cudart.so cudart_static.a cudadevrt.a cuda.so)
 endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
-add_executable(het BpfTools.cpp Het.cpp Inspect.cpp Records.cpp)
+add_executable(het BpfBytes.cpp BpfRun.cpp BpfTools.cpp
+  Het.cpp Inspect.cpp Records.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
 # Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.
 target_link_libraries(het PRIVATE het_static LLVMObject LLVMDemangle)
+add_dependencies(het bpf-translator)
 target_link_options(het PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,--as-needed)
 

@@ -1,6 +1,7 @@
 // het: small tools around compiled programs and devices.
 
 #include "het/het.h"
+#include "driver/BpfRun.h"
 #include "driver/BpfTools.h"
 #include "driver/Inspect.h"
 
@@ -54,6 +55,10 @@ constexpr Tool Tools[] = {
     {"bpf-check", "[--bpf-profile=P | --bpf-groups=LIST] [--table] OBJECT...",
      "Say what BPF objects need, and what a device lacks of that",
      het::checkBpfObjects},
+    {"bpf-run", "[OPTION...] [OBJECT | HEX_MEMORY]",
+     "Run an object's program, or hex bytecode from standard input, in user "
+     "space",
+     het::runBpf},
 };
 
 void printUsage(raw_ostream &OS) {

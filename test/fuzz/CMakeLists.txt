@@ -19,6 +19,6 @@ het_add_fuzzer(profile test/fuzz/Profile.cpp runtime/Json.cpp
   targets/bpf/bytecode/Instruction.cpp targets/bpf/bytecode/Profile.cpp
   targets/bpf/bytecode/ProfileFile.cpp)
 
-set(parts Analysis Check Instruction Inventory Object ObjectBtf Profile ProfileFile)
+set(parts Analysis Check Format Instruction Inventory Object ObjectBtf Profile ProfileFile)
 list(TRANSFORM parts REPLACE ".+" "targets/bpf/bytecode/\\0.cpp")
 het_add_fuzzer(check test/fuzz/Check.cpp runtime/Json.cpp ${parts})

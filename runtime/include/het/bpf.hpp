@@ -10,6 +10,7 @@
 #ifndef HET_BPF_HPP
 #define HET_BPF_HPP
 
+#include <het/bpf/file.hpp>
 #include <het/bpf/helpers.hpp>
 #include <het/bpf/maps.hpp>
 #include <het/bpf/network.hpp>

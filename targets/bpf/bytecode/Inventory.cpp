@@ -21,46 +21,6 @@ std::optional<size_t> calleeAt(std::span<const Instruction> Code, size_t Slot) {
   return Target;
 }
 
-/// By the name of its section.
-std::string_view programTypeOf(std::string_view Name) {
-  // libbpf's conventions, and those of eBPF for Windows. The first match wins.
-  // clang-format off
-  static constexpr std::pair<std::string_view, std::string_view> Prefixes[] = {
-      {"xdp", "xdp"}, {"tc", "sched_cls"}, {"classifier", "sched_cls"},
-      {"netkit", "sched_cls"}, {"action", "sched_act"},
-      {"socket", "socket_filter"}, {"sockops", "sock_ops"},
-      {"kprobe", "kprobe"}, {"kretprobe", "kprobe"}, {"uprobe", "kprobe"},
-      {"uretprobe", "kprobe"}, {"ksyscall", "kprobe"},
-      {"kretsyscall", "kprobe"}, {"usdt", "kprobe"}, {"tp_btf", "tracing"},
-      {"fentry", "tracing"}, {"fexit", "tracing"}, {"fmod_ret", "tracing"},
-      {"iter", "tracing"}, {"tp", "tracepoint"}, {"tracepoint", "tracepoint"},
-      {"raw_tp.w", "raw_tracepoint_writable"},
-      {"raw_tracepoint.w", "raw_tracepoint_writable"},
-      {"raw_tp", "raw_tracepoint"}, {"raw_tracepoint", "raw_tracepoint"},
-      {"freplace", "ext"}, {"lsm", "lsm"}, {"syscall", "syscall"},
-      {"perf_event", "perf_event"}, {"lwt_in", "lwt_in"},
-      {"lwt_out", "lwt_out"}, {"lwt_xmit", "lwt_xmit"},
-      {"lwt_seg6local", "lwt_seg6local"}, {"sk_skb", "sk_skb"},
-      {"sk_msg", "sk_msg"}, {"sk_lookup", "sk_lookup"},
-      {"sk_reuseport", "sk_reuseport"}, {"lirc_mode2", "lirc_mode2"},
-      {"flow_dissector", "flow_dissector"}, {"struct_ops", "struct_ops"},
-      {"netfilter", "netfilter"}, {"cgroup_skb", "cgroup_skb"},
-      {"cgroup/skb", "cgroup_skb"}, {"cgroup/sock", "cgroup_sock"},
-      {"cgroup/post_bind", "cgroup_sock"}, {"cgroup/dev", "cgroup_device"},
-      {"cgroup/sysctl", "cgroup_sysctl"},
-      {"cgroup/getsockopt", "cgroup_sockopt"},
-      {"cgroup/setsockopt", "cgroup_sockopt"}, {"cgroup/", "cgroup_sock_addr"},
-      {"bind", "bind"}, {"netevent", "netevent"}, {"process", "process"},
-      {"sample_ext", "sample"}};
-  // clang-format on
-  // libbpf does not load such a program unless asked to.
-  Name.remove_prefix(Name.starts_with('?'));
-  for (auto [Prefix, Type] : Prefixes)
-    if (Name.starts_with(Prefix))
-      return Type;
-  return "";
-}
-
 /// \p Maps gets those that \p F refers to.
 Inventory::Function describe(const Object &File, const Function &F,
                              std::set<const MapDefinition *> &Maps) {
@@ -101,11 +61,53 @@ Inventory::Function describe(const Object &File, const Function &F,
 
 } // namespace
 
+std::string_view programTypeOf(std::string_view Name) {
+  // libbpf's conventions, and those of eBPF for Windows. The first match wins.
+  // clang-format off
+  static constexpr std::pair<std::string_view, std::string_view> Prefixes[] = {
+      {"xdp", "xdp"}, {"tc", "sched_cls"}, {"classifier", "sched_cls"},
+      {"netkit", "sched_cls"}, {"action", "sched_act"},
+      {"socket", "socket_filter"}, {"sockops", "sock_ops"},
+      {"kprobe", "kprobe"}, {"kretprobe", "kprobe"}, {"uprobe", "kprobe"},
+      {"uretprobe", "kprobe"}, {"ksyscall", "kprobe"},
+      {"kretsyscall", "kprobe"}, {"usdt", "kprobe"}, {"tp_btf", "tracing"},
+      {"fentry", "tracing"}, {"fexit", "tracing"}, {"fmod_ret", "tracing"},
+      {"iter", "tracing"}, {"tp", "tracepoint"}, {"tracepoint", "tracepoint"},
+      {"raw_tp.w", "raw_tracepoint_writable"},
+      {"raw_tracepoint.w", "raw_tracepoint_writable"},
+      {"raw_tp", "raw_tracepoint"}, {"raw_tracepoint", "raw_tracepoint"},
+      {"freplace", "ext"}, {"lsm", "lsm"}, {"syscall", "syscall"},
+      {"perf_event", "perf_event"}, {"lwt_in", "lwt_in"},
+      {"lwt_out", "lwt_out"}, {"lwt_xmit", "lwt_xmit"},
+      {"lwt_seg6local", "lwt_seg6local"}, {"sk_skb", "sk_skb"},
+      {"sk_msg", "sk_msg"}, {"sk_lookup", "sk_lookup"},
+      {"sk_reuseport", "sk_reuseport"}, {"lirc_mode2", "lirc_mode2"},
+      {"flow_dissector", "flow_dissector"}, {"struct_ops", "struct_ops"},
+      {"netfilter", "netfilter"}, {"cgroup_skb", "cgroup_skb"},
+      {"cgroup/skb", "cgroup_skb"}, {"cgroup/sock", "cgroup_sock"},
+      {"cgroup/post_bind", "cgroup_sock"}, {"cgroup/dev", "cgroup_device"},
+      {"cgroup/sysctl", "cgroup_sysctl"},
+      {"cgroup/getsockopt", "cgroup_sockopt"},
+      {"cgroup/setsockopt", "cgroup_sockopt"}, {"cgroup/", "cgroup_sock_addr"},
+      {"bind", "bind"}, {"netevent", "netevent"}, {"process", "process"},
+      {"sample_ext", "sample"}};
+  // clang-format on
+  // libbpf does not load such a program unless asked to.
+  Name.remove_prefix(Name.starts_with('?'));
+  for (auto [Prefix, Type] : Prefixes)
+    if (Name.starts_with(Prefix))
+      return Type;
+  return "";
+}
+
+bool isOurs(const Object &File) {
+  return std::ranges::contains(File.Symbols, "het_manifest", &Symbol::Name);
+}
+
 Inventory inventoryOf(const Object &File) {
   Inventory Result;
   Result.BigEndian = File.BigEndian;
-  Result.IsOurs =
-      std::ranges::contains(File.Symbols, "het_manifest", &Symbol::Name);
+  Result.IsOurs = isOurs(File);
   std::set<const MapDefinition *> Used;
   for (const Function &Each : File.Functions)
     Result.Functions.push_back(describe(File, Each, Used));

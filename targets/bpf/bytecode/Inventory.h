@@ -44,6 +44,12 @@ struct Inventory {
   bool IsOurs = false;
 };
 
+/// Linux's name for the type of the programs in a section, or "".
+std::string_view programTypeOf(std::string_view Name);
+
+/// See Inventory::IsOurs.
+bool isOurs(const Object &File);
+
 Inventory inventoryOf(const Object &File);
 
 /// For a program that is linked with its functions, which start where its calls

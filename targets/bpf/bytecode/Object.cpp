@@ -280,8 +280,8 @@ std::optional<SourceLine> Object::lineOf(const Function &In,
 
 std::string Object::placeOf(const Function &In, uint64_t Slot) const {
   std::optional<SourceLine> Line = lineOf(In, Slot);
-  return (Line ? std::format("{}:{}: ", Line->File, Line->Number) : "") +
-         std::format("instruction {} of '{}'", Slot, In.Name);
+  return (Line ? formatText("{}:{}: ", Line->File, Line->Number) : "") +
+         formatText("instruction {} of '{}'", Slot, In.Name);
 }
 
 } // namespace het::bpf::bytecode

@@ -1,8 +1,9 @@
 // Checked reads from an untrusted file, for the readers of ELF and BTF.
 #pragma once
 
+#include "targets/bpf/bytecode/Format.h"
+
 #include <cstdint>
-#include <format>
 #include <stdexcept>
 #include <string_view>
 
@@ -11,8 +12,9 @@ namespace het::bpf::bytecode {
 /// Never leaves this folder: the entry points return its message.
 struct Malformed : std::runtime_error {
   template <class... Types>
-  explicit Malformed(std::format_string<Types...> Format, Types &&...Values)
-      : runtime_error(std::format(Format, std::forward<Types>(Values)...)) {}
+  explicit Malformed(std::format_string<const Types &...> Format,
+                     const Types &...Values)
+      : runtime_error(formatText(Format, Values...)) {}
 };
 
 /// Every member throws Malformed if it would pass the end.

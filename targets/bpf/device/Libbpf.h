@@ -14,6 +14,7 @@ namespace het::runtime::bpf {
   X(bpf_link__disconnect)                                                      \
   X(bpf_link__fd)                                                              \
   X(bpf_link_create)                                                           \
+  X(bpf_map__fd)                                                               \
   X(bpf_map__initial_value)                                                    \
   X(bpf_map__reuse_fd)                                                         \
   X(bpf_map__set_autocreate)                                                   \

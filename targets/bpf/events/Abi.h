@@ -39,8 +39,10 @@ struct ProgramPlan {
 struct Manifest {
   static constexpr RecordKind Kind = RecordKind::Image;
   std::vector<ProgramPlan> Programs;
+  /// The compiler's, which has the user-space executor's translator.
+  std::string_view LibraryDir;
 
-  void fields(auto &Visit) { Visit(Programs); }
+  void fields(auto &Visit) { Visit(Programs, LibraryDir); }
 };
 
 } // namespace het::abi::events

@@ -116,22 +116,31 @@ Code::Code(const abi::executor::Request &Program, std::string_view LibraryDir)
   auto Reply = abi::decode<abi::executor::Reply>(Bytes);
   if (!Reply)
     throw Error(HET_ERROR_DEVICE, Tool.Path + " failed on this BPF program");
-  if (!Reply->Refusal.empty())
-    throw Error(HET_ERROR_INVALID,
-                "the BPF program is refused: " + std::string(Reply->Refusal));
-  if (IsNew)
+  if (IsNew && Reply->Refusal.empty())
     Entry.store(Bytes);
+  install(*Reply);
+}
 
-  size_t Size = Reply->Code.size();
+Code::Code(const abi::executor::Request &Program,
+           const abi::executor::Reply &Made)
+    : FrameBytes(Program.FrameBytes), Frames(Program.Frames) {
+  install(Made);
+}
+
+void Code::install(const abi::executor::Reply &Made) {
+  if (!Made.Refusal.empty())
+    throw Error(HET_ERROR_INVALID,
+                "the BPF program is refused: " + std::string(Made.Refusal));
+  size_t Size = Made.Code.size();
   Text = std::make_unique<Mapping>(Size, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS);
   auto *First = reinterpret_cast<char *>(Text->data());
-  Reply->Code.copy(First, Size);
+  Made.Code.copy(First, Size);
   if (mprotect(First, Size, PROT_READ | PROT_EXEC))
     throw Error(HET_ERROR_DEVICE,
                 "this system forbids generated code: " + errorText());
   __builtin___clear_cache(First, First + Size);
-  Start = reinterpret_cast<abi::executor::Entry *>(First + Reply->EntryOffset);
+  Start = reinterpret_cast<abi::executor::Entry *>(First + Made.EntryOffset);
 }
 
 } // namespace het::runtime::bpf::executor

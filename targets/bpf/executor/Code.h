@@ -13,12 +13,16 @@ public:
   /// The translator is in \p LibraryDir, or else beside the hetcc on the PATH.
   /// Throws Error, with HET_ERROR_INVALID if the program is malformed.
   Code(const abi::executor::Request &Program, std::string_view LibraryDir);
+  /// For what has been translated in this process.
+  Code(const abi::executor::Request &Program, const abi::executor::Reply &Made);
 
   abi::executor::Entry *entry() const { return Start; }
 
   const uint32_t FrameBytes, Frames;
 
 private:
+  void install(const abi::executor::Reply &Made);
+
   std::unique_ptr<Mapping> Text;
   abi::executor::Entry *Start;
 };

@@ -1,6 +1,6 @@
 // What BPF has no instruction for, or Linux would reject as it is written.
-// REQUIRES: bpf-kernel
-// RUN: %het++ -std=c++23 -O2 %s -o %t && %t
+// RUN: %het++ -std=c++23 -O2 %s -o %t
+// RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
 
 #include "../../conformance/Inputs/check.h"
 #include <het/bpf.hpp>

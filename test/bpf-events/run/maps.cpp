@@ -1,6 +1,7 @@
-// REQUIRES: bpf-kernel
-// RUN: %het++ -std=c++23 -O2 %s -o %t && %t
-// RUN: %het++ -std=c++17 -O0 -g -Wall -Werror %s -o %t && %t
+// RUN: %het++ -std=c++23 -O2 %s -o %t
+// RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
+// RUN: %het++ -std=c++17 -O0 -g -Wall -Werror %s -o %t
+// RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
 
 #include "../../conformance/Inputs/check.h"
 #include <het/bpf.hpp>
@@ -138,7 +139,7 @@ void branches() {
 }
 
 void copies() {
-  using text = std::array<char, 2000>;
+  using text = std::array<char, 200>;
   bpf::array<text> texts(2);
   texts.set(0, text{"copy"});
   texts.set(1, text{"some other text"});

@@ -1,6 +1,7 @@
-// REQUIRES: bpf-kernel
-// RUN: %het++ -std=c++23 -O2 %s -o %t && %t
-// RUN: %het++ -O0 -fsanitize=address,undefined %s -o %t && %t
+// RUN: %het++ -std=c++23 -O2 %s -o %t
+// RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
+// RUN: %het++ -O0 -fsanitize=address,undefined %s -o %t
+// RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
 
 #include "../../conformance/Inputs/check.h"
 #include <het/bpf.hpp>

@@ -30,6 +30,12 @@ struct bound {
   het_bpf_object *object = nullptr;
 };
 
+// Names a map or a program of an object_file, for a constructor to open.
+struct member_of {
+  het_bpf_object *file;
+  const char *name;
+};
+
 template <class T> std::uint64_t to_word(T value) {
   static_assert(!std::is_floating_point_v<T>,
                 "Linux takes only integers and pointers");
@@ -101,6 +107,9 @@ public:
 protected:
   object() = default;
   het_bpf_object *handle() const noexcept { return handle_.object; }
+  static het_bpf_object *handle_of(const object &other) noexcept {
+    return other.handle();
+  }
   het_bpf_object **out() noexcept { return &handle_.object; }
 
 private:

@@ -53,6 +53,9 @@ public:
   explicit untyped_map(const bpf::pinned &file) {
     check(het_bpf_map_open(shape, file.path.c_str(), out()));
   }
+  explicit untyped_map(const member_of &member) {
+    check(het_bpf_file_map(member.file, member.name, shape, out()));
+  }
 
   // In a program: the map as a helper takes it.
   void *native() const {
@@ -251,8 +254,7 @@ public:
 
   // On the host. False if the index is past the end.
   bool set(std::uint32_t index, const Program &program) const {
-    int descriptor = program.descriptor();
-    return attempt(het_bpf_map_update, &index, &descriptor, 0U);
+    return attempt(het_bpf_map_set_program, index, handle_of(program));
   }
   // On the host. False if there was none.
   bool erase(std::uint32_t index) const {

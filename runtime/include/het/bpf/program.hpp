@@ -101,7 +101,7 @@ private:
   friend class program;
 };
 
-// A program that Linux has accepted.
+// A program that Linux, or else the user-space executor, has accepted.
 class program : public object {
 protected:
   template <class Kind, class Body>
@@ -115,6 +115,12 @@ protected:
       id = detail::pin_with_arguments<Kind, Body>(
           decltype(detail::parameters_of(body))());
     detail::check(het_bpf_program_load(id, &body, target, out()));
+  }
+
+  template <class Kind>
+  program(detail::list<Kind>, const detail::member_of &member) {
+    detail::check(
+        het_bpf_file_program(member.file, member.name, Kind::section, out()));
   }
 
   template <class Function, class... Arguments>

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/* A map, a program or an attachment. */
+/* A map, a program, an attachment or an object file. */
 typedef struct het_bpf_object het_bpf_object;
 
 HET_API het_bpf_object *het_bpf_retain(het_bpf_object *object);
@@ -35,6 +35,8 @@ HET_API het_status het_bpf_map_lookup(het_bpf_object *map, const void *key,
 HET_API het_status het_bpf_map_update(het_bpf_object *map, const void *key,
                                       const void *value, uint64_t flags,
                                       int *done);
+HET_API het_status het_bpf_map_set_program(het_bpf_object *map, uint32_t index,
+                                           het_bpf_object *program, int *done);
 HET_API het_status het_bpf_map_erase(het_bpf_object *map, const void *key,
                                      int *done);
 HET_API het_status het_bpf_map_next_key(het_bpf_object *map, const void *key,
@@ -58,6 +60,20 @@ typedef struct het_bpf_run {
 
 HET_API het_status het_bpf_program_run(het_bpf_object *program,
                                        het_bpf_run *run);
+
+/* Anyone's ELF object. `header` is the path of <het/bpf/file.hpp>, which leads
+ * to the user-space executor's translator. */
+HET_API het_status het_bpf_file_open(const char *path, const char *header,
+                                     het_bpf_object **file);
+HET_API het_status het_bpf_file_map(het_bpf_object *file, const char *name,
+                                    het_bpf_map_shape shape,
+                                    het_bpf_object **map);
+/* It must be of the type that libbpf gives to `section`. */
+HET_API het_status het_bpf_file_program(het_bpf_object *file, const char *name,
+                                        const char *section,
+                                        het_bpf_object **program);
+HET_API het_status het_bpf_file_variable(het_bpf_object *file, const char *name,
+                                         void *value, size_t size, int writes);
 
 /* `hook` is one of Linux's attach types. */
 HET_API het_status het_bpf_attach_interface(het_bpf_object *program,

@@ -112,6 +112,8 @@ public:
   template <class Body>
   typed_program(const std::string &target, const Body &body)
       : trace_program<bpf::arguments, name>(target.c_str(), body) {}
+  explicit typed_program(const member_of &member)
+      : trace_program<bpf::arguments, name>(member) {}
 
   bpf::attachment attach() const {
     return this->attach_by(het_bpf_attach_kernel, "", 0);

@@ -50,13 +50,14 @@ bool needsLibrary(const Instruction &I) {
 }
 
 /// Adds what libbpf and the runtime need besides the programs.
-void finishObject(Module &View, MutableArrayRef<Program> Programs) {
+void finishObject(Module &View, MutableArrayRef<Program> Programs,
+                  StringRef LibraryDir) {
   for (GlobalVariable &Variable : View.globals())
     if (attributeOf(Variable, BoundAttr).isValid())
       Variable.setLinkage(GlobalValue::InternalLinkage);
   eraseUnusedGlobals(View);
 
-  abi::events::Manifest Manifest;
+  abi::events::Manifest Manifest{{}, LibraryDir};
   for (Program &P : Programs) {
     P.Captures->removeDeadConstantUsers();
     if (P.Captures->use_empty())
@@ -111,7 +112,7 @@ public:
     }
     if (!Errors.empty())
       return Errors.take();
-    finishObject(Job.View, *Programs);
+    finishObject(Job.View, *Programs, Job.Options.LibraryDir);
     return fit(Job);
   }
 

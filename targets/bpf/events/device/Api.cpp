@@ -2,8 +2,10 @@
 
 #include "runtime/Guarded.h"
 #include "targets/bpf/events/device/Attach.h"
+#include "targets/bpf/events/device/Foreign.h"
 #include "targets/bpf/events/device/KernelTypes.h"
 #include "targets/bpf/events/device/Map.h"
+#include "targets/bpf/events/device/UserSpace.h"
 
 #include <sys/stat.h>
 
@@ -24,8 +26,10 @@ het_bpf_object *wrap(Resource *Made) {
 template <class... Parameters>
 het_status attach(auto How, het_bpf_object *Code, het_bpf_object **Made,
                   Parameters... Where) {
-  return guarded(
-      [&] { *Made = wrap(How(unwrap<Program>(Code), Where...).release()); });
+  return guarded([&] {
+    requireLinux("attach a program");
+    *Made = wrap(How(unwrap<Program>(Code), Where...).release());
+  });
 }
 
 } // namespace
@@ -49,7 +53,10 @@ het_status het_bpf_descriptor(het_bpf_object *object, int *descriptor) {
 }
 
 het_status het_bpf_pin(het_bpf_object *object, const char *path) {
-  return guarded([&] { unwrap(object).pin(path); });
+  return guarded([&] {
+    requireLinux("pin a map or a program");
+    unwrap(object).pin(path);
+  });
 }
 
 het_status het_bpf_outside_event() {
@@ -82,6 +89,13 @@ het_status het_bpf_map_update(het_bpf_object *map, const void *key,
   return guarded([&] { *done = unwrap<Map>(map).update(key, value, flags); });
 }
 
+het_status het_bpf_map_set_program(het_bpf_object *map, uint32_t index,
+                                   het_bpf_object *program, int *done) {
+  return guarded([&] {
+    *done = unwrap<Map>(map).setProgram(index, unwrap<Runnable>(program));
+  });
+}
+
 het_status het_bpf_map_erase(het_bpf_object *map, const void *key, int *done) {
   return guarded([&] { *done = unwrap<Map>(map).erase(key); });
 }
@@ -101,11 +115,40 @@ het_status het_bpf_ring_pop(het_bpf_object *ring, void *record, size_t size,
 
 het_status het_bpf_program_load(const void *id, const void *captures,
                                 const char *target, het_bpf_object **program) {
-  return guarded([&] { *program = wrap(new Program(id, captures, target)); });
+  return guarded([&] {
+    *program = inUserSpace() ? wrap(new UserProgram(id, captures))
+                             : wrap(new Program(id, captures, target));
+  });
 }
 
 het_status het_bpf_program_run(het_bpf_object *program, het_bpf_run *run) {
-  return guarded([&] { unwrap<Program>(program).run(*run); });
+  return guarded([&] { unwrap<Runnable>(program).run(*run); });
+}
+
+het_status het_bpf_file_open(const char *path, const char *header,
+                             het_bpf_object **file) {
+  return guarded([&] { *file = wrap(new Foreign(path, header)); });
+}
+
+het_status het_bpf_file_map(het_bpf_object *file, const char *name,
+                            het_bpf_map_shape shape, het_bpf_object **map) {
+  return guarded(
+      [&] { *map = wrap(unwrap<Foreign>(file).map(name, shape).release()); });
+}
+
+het_status het_bpf_file_program(het_bpf_object *file, const char *name,
+                                const char *section, het_bpf_object **program) {
+  return guarded([&] {
+    *program = wrap(unwrap<Foreign>(file).program(name, section).release());
+  });
+}
+
+het_status het_bpf_file_variable(het_bpf_object *file, const char *name,
+                                 void *value, size_t size, int writes) {
+  return guarded([&] {
+    unwrap<Foreign>(file).copyVariable(
+        name, {static_cast<std::byte *>(value), size}, writes);
+  });
 }
 
 het_status het_bpf_attach_interface(het_bpf_object *program, const char *name,

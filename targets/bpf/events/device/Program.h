@@ -2,38 +2,34 @@
 #pragma once
 
 #include "het/bpf/runtime.h"
-#include "targets/bpf/events/Abi.h"
-#include "targets/bpf/events/device/Resource.h"
+#include "targets/bpf/events/device/LinuxObject.h"
 
 namespace het::runtime::bpf::events {
 
-class Program final : public Resource {
+/// A Program, or a UserProgram.
+class Runnable : public Resource {
+public:
+  virtual void run(het_bpf_run &Test) = 0;
+};
+
+class Program final : public Runnable {
 public:
   /// As het_bpf_program_load.
   Program(const void *Id, const void *Captures, const char *Target);
+  /// One of an object that has been loaded.
+  Program(LinuxObject &Owner, std::string_view Symbol);
 
   int descriptor() override { return libbpf().bpf_program__fd(Code); }
   const bpf_program *code() const { return Code; }
   bpf_prog_type type() const { return libbpf().bpf_program__type(Code); }
 
-  void run(het_bpf_run &Test);
+  void run(het_bpf_run &Test) override;
 
 private:
-  bpf_map *findMap(std::string_view Symbol) const;
-  /// Returns this program's plan, and keeps the others from being loaded.
-  abi::events::ProgramPlan select(std::string_view Entry);
-  void bind(const abi::events::ProgramPlan &Plan, const void *Id,
-            const void *Captures);
   void aimAt(const std::string &Target);
 
-  struct Close {
-    void operator()(bpf_object *Open) const {
-      libbpf().bpf_object__close(Open);
-    }
-  };
-
-  std::string Name, Manifest;
-  std::unique_ptr<bpf_object, Close> Object;
+  std::string Name;
+  Reference Object;
   bpf_program *Code = nullptr;
 };
 

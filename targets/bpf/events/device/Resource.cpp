@@ -10,8 +10,7 @@ const Libbpf &libbpf() {
   return *Instance;
 }
 
-/// Of those that event programs may need, as in "CAP_BPF, CAP_PERFMON".
-static std::string missingCapabilities() {
+std::string missingCapabilities() {
   __user_cap_header_struct Header{_LINUX_CAPABILITY_VERSION_3, 0};
   __user_cap_data_struct Sets[_LINUX_CAPABILITY_U32S_3]{};
   syscall(SYS_capget, &Header, Sets);
@@ -29,18 +28,21 @@ static std::string missingCapabilities() {
   return Names.empty() ? "CAP_SYS_ADMIN" : Names;
 }
 
+std::string whyForbidden() {
+  std::string Missing = missingCapabilities();
+  return Missing.empty()
+             ? "this Linux forbids it even to this privileged process "
+               "(by lockdown, seccomp, a security module or a user "
+               "namespace)"
+             : "this process is not root, and lacks " + Missing;
+}
+
 Error refusal(const std::string &What, int Number) {
   std::string Text = "cannot " + What + ": ";
   if (Number != EPERM && Number != EACCES)
     return {Number == ENOMEM ? HET_ERROR_OUT_OF_MEMORY : HET_ERROR_DEVICE,
             Text + errorText(Number)};
-  std::string Missing = missingCapabilities();
-  return {HET_ERROR_NO_DEVICE,
-          Text + (Missing.empty()
-                      ? "this Linux forbids it even to this privileged process "
-                        "(by lockdown, seccomp, a security module or a user "
-                        "namespace)"
-                      : "this process is not root, and lacks " + Missing)};
+  return {HET_ERROR_NO_DEVICE, Text + whyForbidden()};
 }
 
 void Resource::pin(const std::string &Path) {

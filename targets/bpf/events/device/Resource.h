@@ -13,6 +13,11 @@ namespace het::runtime::bpf::events {
 /// Throws Error if it cannot be had.
 const Libbpf &libbpf();
 
+/// Of those that event programs may need, as in "CAP_BPF, CAP_PERFMON".
+std::string missingCapabilities();
+/// Why Linux would answer this process with EPERM.
+std::string whyForbidden();
+
 /// The error for a call that failed with \p Number. \p What is as in "create a
 /// map". It names a privilege that is lacking.
 Error refusal(const std::string &What, int Number);
