@@ -1,14 +1,16 @@
-// Plain integer loops inside Linux, beside the same code on the host. Both run
-// on one thread. Build it with -fno-vectorize -fno-slp-vectorize, so that the
-// host's code is scalar.
+// Plain loops and launches inside Linux and in the user-space executor, beside the
+// same code on the host. All run on one thread. Build it with -std=c++20 -fno-vectorize
+// -fno-slp-vectorize, so that the host's code is scalar.
 #include <het/het.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 namespace {
@@ -130,6 +132,39 @@ u64 collatz(Data D) {
   return Steps;
 }
 
+// These are one item of a launch over Data::Count / 4.
+
+void add(Data D, size_t I) { D.Work[I] = D.Numbers[I] + D.Sorted[I]; }
+
+void brighten(Data D, size_t I) {
+  reinterpret_cast<uint8_t *>(D.Work)[I] = std::min(D.Text[I] * 5 / 2 + 110, 255);
+}
+
+void blur(Data D, size_t I) {
+  D.Work[I] = (D.Text[I] + 2 * D.Text[I + 1] + D.Text[I + 2]) / 4;
+}
+
+void mix(Data D, size_t I) {
+  u32 X = D.Numbers[I];
+  X = (X ^ X >> 16) * 0x7feb352d;
+  X = (X ^ X >> 15) * 0x846ca68b;
+  D.Work[I] = X ^ X >> 16;
+}
+
+void gather(Data D, size_t I) { D.Work[I] = D.Sorted[D.Numbers[I] % 65536]; }
+
+void saxpy(Data D, size_t I) {
+  D.Work[I] = std::bit_cast<u32>(2.5F * float(D.Text[I]) + float(D.Text[I + 1]));
+}
+
+template <auto Body> u64 eachItem(Data D) {
+  for (size_t I = 0; I < D.Count / 4; ++I)
+    Body(D, I);
+  return 0;
+}
+
+u64 checksum(const Data &D) { return std::accumulate(D.Work, D.Work + WorkWords, u64{0}); }
+
 template <class Function> double seconds(const Data &D, Function Run) {
   std::fill_n(D.Work, WorkWords, 0);
   auto Start = std::chrono::steady_clock::now();
@@ -138,33 +173,8 @@ template <class Function> double seconds(const Data &D, Function Run) {
       .count();
 }
 
-/// Returns how many times longer BPF takes.
-template <auto Kernel> double compare(const char *Name, const Data &D) {
-  het::device Dev("bpf");
-  u64 *Result = Dev.alloc<u64>(1), Expected = 0;
-  u64 (*volatile OnHost)(Data) = Kernel;
-  double Native = INFINITY, InLinux = INFINITY;
-  for (int Round = 0; Round < Rounds; ++Round) {
-    Native = std::min(Native, seconds(D, [&] { Expected = OnHost(D); }));
-    InLinux =
-        std::min(InLinux, seconds(D, [&] {
-                   Dev.launch(1, [=](size_t) { *Result = Kernel(D); }).wait();
-                 }));
-    if (*Result != Expected) {
-      std::printf("%s gives a wrong result\n", Name);
-      std::quick_exit(1);
-    }
-  }
-  std::printf("| %s | %.2f | %.2f | %.2f |\n", Name, InLinux * 1e3,
-              Native * 1e3, InLinux / Native);
-  return InLinux / Native;
-}
-
-} // namespace
-
-int main() {
+Data generate(het::device &Dev) {
   constexpr size_t Bytes = 8 << 20, Count = 4 * WorkWords;
-  het::device Dev("bpf");
   auto *Text = Dev.alloc<uint8_t>(Bytes);
   u32 *Numbers = Dev.alloc<u32>(Count), *Sorted = Dev.alloc<u32>(Count);
   std::mt19937 Random; // NOLINT(bugprone-random-generator-seed): runs repeat.
@@ -177,24 +187,92 @@ int main() {
   });
   std::copy_n(Numbers, Count, Sorted);
   std::sort(Sorted, Sorted + Count);
-  Data D{Text, Numbers, Sorted, Dev.alloc<u32>(WorkWords), Bytes, Count};
+  return {Text, Numbers, Sorted, Dev.alloc<u32>(WorkWords), Bytes, Count};
+}
 
-  std::puts("| Kernel | BPF, ms | Host, ms | BPF ÷ host |\n|---|---|---|---|");
-  const double Ratios[] = {compare<sum>("Sum", D),
-                           compare<histogram>("Histogram", D),
-                           compare<csvScan>("CSV scan", D),
-                           compare<countLines>("Line count", D),
-                           compare<hash>("FNV hash", D),
-                           compare<largest>("Maximum", D),
-                           compare<filter>("Filter", D),
-                           compare<prefixSum>("Prefix sum", D),
-                           compare<matrixProduct>("Matrix product", D),
-                           compare<binarySearch>("Binary search", D),
-                           compare<sieve>("Sieve", D),
-                           compare<collatz>("Collatz", D)};
-  double Logs = 0;
-  for (double Ratio : Ratios)
-    Logs += std::log(Ratio);
-  std::printf("| Geometric mean | | | %.2f |\n",
-              std::exp(Logs / std::size(Ratios)));
+template <auto Kernel> constexpr bool IsLoop = std::is_invocable_v<decltype(Kernel), Data>;
+
+struct Side {
+  explicit Side(const char *Name) : Dev(Name) {}
+
+  template <auto Kernel> double time(u64 Expected) {
+    *Result = 0;
+    double Taken = seconds(Input, [&, D = Input] {
+      if constexpr (IsLoop<Kernel>)
+        Dev.launch(1, [D, Result = Result](size_t) { *Result = Kernel(D); }).wait();
+      else
+        Dev.launch(D.Count / 4, [D](size_t I) { Kernel(D, I); }).wait();
+    });
+    if (*Result + checksum(Input) != Expected) {
+      std::printf("%s gives a wrong result\n", Dev.name().c_str());
+      std::exit(1); // NOLINT(concurrency-mt-unsafe): no launch is in flight.
+    }
+    return Taken;
+  }
+
+  het::device Dev;
+  Data Input = generate(Dev);
+  u64 *Result = Dev.alloc<u64>(1);
+};
+
+class Table {
+public:
+  template <auto Kernel> void add(const char *Name) {
+    u64 (*volatile OnHost)(Data) = nullptr;
+    if constexpr (IsLoop<Kernel>)
+      OnHost = Kernel;
+    else
+      OnHost = eachItem<Kernel>;
+    double Host = INFINITY, Linux = INFINITY, User = INFINITY;
+    for (int Round = 0; Round < Rounds; ++Round) {
+      u64 Expected = 0;
+      Host = std::min(Host, seconds(InLinux.Input,
+                                    [&] { Expected = OnHost(InLinux.Input); }));
+      Expected += checksum(InLinux.Input);
+      Linux = std::min(Linux, InLinux.time<Kernel>(Expected));
+      User = std::min(User, InProcess.time<Kernel>(Expected));
+    }
+    std::printf("| %s | %.2f | %.2f | %.2f | %.2f | %.2f |\n", Name, Host * 1e3,
+                Linux * 1e3, User * 1e3, Linux / Host, Linux / User);
+    OverHost += std::log(Linux / Host);
+    OverUser += std::log(Linux / User);
+    ++Rows;
+  }
+
+  void printMean(const char *Of) const {
+    std::printf("| **Geometric mean of %s** | | | | %.2f | %.2f |\n", Of,
+                std::exp(OverHost / Rows), std::exp(OverUser / Rows));
+  }
+
+private:
+  Side InLinux{"bpf:kernel"}, InProcess{"bpf:user"};
+  double OverHost = 0, OverUser = 0, Rows = 0;
+};
+
+} // namespace
+
+int main() {
+  std::puts("| Kernel | Host, ms | Linux, ms | Executor, ms | Linux ÷ host | "
+            "Linux ÷ executor |\n|---|---|---|---|---|---|");
+  Table Times;
+  Times.add<sum>("Sum");
+  Times.add<histogram>("Histogram");
+  Times.add<csvScan>("CSV scan");
+  Times.add<countLines>("Line count");
+  Times.add<hash>("FNV hash");
+  Times.add<largest>("Maximum");
+  Times.add<filter>("Filter");
+  Times.add<prefixSum>("Prefix sum");
+  Times.add<matrixProduct>("Matrix product");
+  Times.add<binarySearch>("Binary search");
+  Times.add<sieve>("Sieve");
+  Times.add<collatz>("Collatz");
+  Times.printMean("the loops");
+  Times.add<add>("Add");
+  Times.add<brighten>("Brighten");
+  Times.add<blur>("Blur");
+  Times.add<mix>("Mix");
+  Times.add<gather>("Gather");
+  Times.printMean("all with integers");
+  Times.add<saxpy>("Saxpy");
 }

@@ -87,7 +87,12 @@ struct Unit {
   const ImageRef *Images;
 };
 
-enum class RecordKind : uint32_t { Kernels = 1, Image = 2, Link = 3 };
+enum class RecordKind : uint32_t {
+  Kernels = 1,
+  Image = 2,
+  Link = 3,
+  Catalog = 4
+};
 
 /// Where one argument is among the packed ones.
 struct ArgumentPlace {

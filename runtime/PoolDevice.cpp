@@ -164,7 +164,9 @@ void PoolDevice::divideFront() {
   uint64_t Units = Work.Cooperative ? 1 : Work.Shape.blocks();
   uint64_t PerPart = divideUp(Units, threadCount());
   Chunk = divideUp(PerPart, ChunksPerPart);
-  if (!Task::from(Work) && mayWait(Work)) {
+  if (!Task::from(Work) && needsOneThread(Work)) {
+    PerPart = Chunk = Units;
+  } else if (!Task::from(Work) && mayWait(Work)) {
     PerPart = Units;
     Chunk = 1;
   } else if (uint64_t Grain = Chunk > ChunkMultiple ? ChunkMultiple

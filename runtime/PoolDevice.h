@@ -50,6 +50,9 @@ protected:
   /// are then handed out singly and in order, which keeps the waits short.
   virtual bool mayWait(const Launch &) const { return false; }
 
+  /// Whether one thread must run all of \p Work.
+  virtual bool needsOneThread(const Launch &) const { return false; }
+
   /// The fewest blocks, or items, that are worth running at once.
   virtual uint64_t grainOf(const Launch &) const { return 1; }
 

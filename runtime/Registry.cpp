@@ -101,11 +101,7 @@ void Registry::read(const abi::Unit &Unit) {
   Enter(Variables, Read.Record.Variables, &Image::Variables);
 }
 
-template <class Description>
-std::vector<Registered<Description>>
-Registry::find(const Table<Description> &Among, const void *Id,
-               const char *Otherwise) {
-  std::scoped_lock Lock(Mutex);
+void Registry::readAll() {
   for (const abi::Unit *Unit : std::exchange(Unread, {})) {
     try {
       read(*Unit);
@@ -113,6 +109,24 @@ Registry::find(const Table<Description> &Among, const void *Id,
       Unreadable = E.what();
     }
   }
+}
+
+std::vector<const Image *> Registry::images() {
+  std::scoped_lock Lock(Mutex);
+  readAll();
+  std::vector<const Image *> All;
+  for (const ReadUnit &Each : Units)
+    for (const Image &Source : Each.Images)
+      All.push_back(&Source);
+  return All;
+}
+
+template <class Description>
+std::vector<Registered<Description>>
+Registry::find(const Table<Description> &Among, const void *Id,
+               const char *Otherwise) {
+  std::scoped_lock Lock(Mutex);
+  readAll();
   std::vector<Registered<Description>> Found;
   for (auto [It, End] = Among.equal_range(Id); It != End; ++It)
     Found.push_back(It->second);

@@ -40,6 +40,8 @@ public:
   std::vector<RegisteredKernel> find(const void *Id);
   /// Likewise for a variable.
   std::vector<RegisteredVariable> findVariable(const void *Id);
+  /// Those of all units that can be read.
+  std::vector<const Image *> images();
 
   /// Held across fork, so that the child finds the registry whole.
   std::mutex Mutex;
@@ -55,6 +57,7 @@ private:
   using Table = std::unordered_multimap<const void *, Registered<Description>>;
 
   void read(const abi::Unit &Unit);
+  void readAll();
   template <class Description>
   std::vector<Registered<Description>>
   find(const Table<Description> &Among, const void *Id, const char *Otherwise);

@@ -10,6 +10,7 @@ import lit.TestRunner
 DEVICES = {
     "cpu": ("cpu", ["-O0 -g", "-O1", "-O3"]),
     "bpf:kernel": ("bpf", ["-O0", "-O2 -g"]),
+    "bpf:user": ("bpf", ["-O2"]),
     "cuda:0": ("", ["-O0 -g", "-O2"]),
 }
 # What can be checked of the GPU where there is none.
@@ -25,6 +26,9 @@ def commands_for(device):
     for flags in flag_sets:
         commands.append(f"{build} {flags}" + (arch and f" --offload-arch={arch}"))
         commands.append(f"env HET_DEVICE={device} %t")
+    if device == "bpf:user":
+        commands.append(f"{build} -O2 --offload-arch=bpf --bpf-groups=base64")
+        commands.append("env HET_DEVICE=bpf HET_BPF_PROFILE=base64 %t")
     if device == "cpu":
         commands += [f"env HET_CPU_LEVEL={level} %t" for level in ("baseline", "avx2")]
     return commands

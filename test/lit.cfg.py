@@ -20,6 +20,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 # So that a test's result does not depend on whether there is a GPU.
 config.environment["HET_DEVICE"] = "cpu"
+config.environment["XDG_CACHE_HOME"] = os.path.join(config.test_exec_root, "cache")
 
 # Debian's LLVM has no assertions, so check the IR after every pass.
 verify = "--start-no-unused-arguments -Xclang -llvm-verify-each "

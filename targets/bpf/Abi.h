@@ -24,6 +24,14 @@ constexpr std::string_view LimitSection = ".rodata.het_limit";
 /// Holds the Manifest. No program refers to it.
 constexpr std::string_view ManifestSection = ".rodata.het_manifest";
 
+/// The only helpers that kernels call.
+constexpr uint32_t MapLookupHelper = 1, NanosecondsHelper = 5;
+
+constexpr std::string_view OutsideHeap =
+                               "an access outside the BPF heap, through a null "
+                               "or foreign pointer or an index out of range",
+                           OrMisaligned = ", or a misaligned atomic";
+
 /// What a program returns. Anything else means that Linux cut it short.
 constexpr uint32_t SliceEnded = 0x48455421;
 
@@ -82,8 +90,10 @@ struct alignas(ArgumentAlign) Request {
 struct Variant {
   std::string_view Program;
   uint32_t ContextBytes = 0;
+  /// It uses pointers as they are, and loops freely. Linux would refuse it.
+  bool IsFlat = false;
 
-  void fields(auto &Visit) { Visit(Program, ContextBytes); }
+  void fields(auto &Visit) { Visit(Program, ContextBytes, IsFlat); }
 };
 
 struct KernelPlan {
@@ -93,11 +103,13 @@ struct KernelPlan {
   /// The dynamic shared memory follows.
   uint64_t SharedBytes = 0;
   bool UsesStack = false;
-  /// The fastest first. The device takes the first that Linux accepts.
+  /// Its atomics are plain accesses, as the profile has no others.
+  bool OneThread = false;
+  /// The fastest first. A device takes the first that it can.
   std::vector<Variant> Variants;
 
   void fields(auto &Visit) {
-    Visit(Entry, How, LocalBytes, SharedBytes, UsesStack, Variants);
+    Visit(Entry, How, LocalBytes, SharedBytes, UsesStack, OneThread, Variants);
   }
 };
 
@@ -119,9 +131,13 @@ struct Manifest {
   std::vector<uint64_t> Variables;
   /// The 64-bit words of the pool to which its own start must be added.
   std::vector<uint64_t> Relocations;
+  bool SuitsArena = true;
+  /// Where the compiler has the executor's translator.
+  std::string_view LibraryDir;
 
   void fields(auto &Visit) {
-    Visit(Kernels, PoolBytes, Initializers, Variables, Relocations);
+    Visit(Kernels, PoolBytes, Initializers, Variables, Relocations, SuitsArena,
+          LibraryDir);
   }
 };
 

@@ -8,7 +8,8 @@ target_sources(het_compiler PRIVATE
   compile/Subroutines.cpp compile/Variables.cpp compile/WideIntegers.cpp)
 target_sources(het_runtime PRIVATE
   device/BpfDevice.cpp device/Curtain.cpp device/Heap.cpp device/Libbpf.cpp
-  device/Object.cpp device/Share.cpp)
+  device/Family.cpp device/KernelDevice.cpp device/MapHeap.cpp device/Object.cpp
+  device/Share.cpp device/UserDevice.cpp)
 het_add_bitcode_library(soft-float soft-float/SoftFloat.cpp -std=c++23 -fno-exceptions)
 add_subdirectory(events)
 add_subdirectory(executor)

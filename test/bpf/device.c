@@ -6,16 +6,20 @@
 // RUN: env HET_DEVICE=bpf %t 2>&1 | FileCheck %s --match-full-lines --implicit-check-not={{.}}
 // CHECK: bpf:kernel
 
-// RUN: env HET_DEVICE=bpf:user not %t | FileCheck %s --check-prefix=USER
-// USER: not available in this version
+// RUN: env HET_DEVICE=bpf:user %t | FileCheck %s --check-prefix=USER
+// RUN: env HET_DEVICE=bpf %t drop | FileCheck %s --check-prefix=USER
+// RUN: env HET_DEVICE=bpf HET_BPF_PROFILE=v2 %t | FileCheck %s --check-prefix=USER
+// USER: bpf:user
+// RUN: env HET_DEVICE=bpf HET_BPF_PROFILE=v9 not %t | FileCheck %s --check-prefix=PROFILE
+// PROFILE: HET_BPF_PROFILE: {{.*}}v9
 // RUN: env HET_DEVICE=bpf:7 not %t | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: no such device; use bpf:kernel
 
-// RUN: env HET_DEVICE=bpf not %t drop | FileCheck %s --check-prefix=PRIVILEGE
+// RUN: env HET_DEVICE=bpf:kernel not %t drop | FileCheck %s --check-prefix=PRIVILEGE
 // PRIVILEGE: needs root, or CAP_BPF and CAP_PERFMON
 
 // RUN: mkdir -p %t.lib && touch %t.lib/libbpf.so.1
-// RUN: env HET_DEVICE=bpf LD_LIBRARY_PATH=%t.lib not %t | FileCheck %s --check-prefix=LIBRARY
+// RUN: env HET_DEVICE=bpf:kernel LD_LIBRARY_PATH=%t.lib not %t | FileCheck %s --check-prefix=LIBRARY
 // LIBRARY: cannot load libbpf
 
 #include <het/het.h>

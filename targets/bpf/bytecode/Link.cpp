@@ -118,8 +118,17 @@ link(const Object &From, const Function &Program, const Resolver &Resolve) {
   return Linker(From, Resolve).link(Program);
 }
 
+const LinkedProgram::Part &LinkedProgram::partAt(uint64_t Slot) const {
+  return std::ranges::upper_bound(Parts, Slot, {}, &Part::Slot)[-1];
+}
+
+std::optional<SourceLine> LinkedProgram::lineOf(uint64_t Slot) const {
+  const Part &In = partAt(Slot);
+  return From->lineOf(*In.Code, Slot - In.Slot);
+}
+
 std::string LinkedProgram::placeOf(uint64_t Slot) const {
-  const Part &In = std::ranges::upper_bound(Parts, Slot, {}, &Part::Slot)[-1];
+  const Part &In = partAt(Slot);
   return From->placeOf(*In.Code, Slot - In.Slot);
 }
 

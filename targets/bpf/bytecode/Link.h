@@ -36,6 +36,10 @@ struct LinkedProgram {
 
   /// Object::placeOf, for a slot of Code.
   std::string placeOf(uint64_t Slot) const;
+  std::optional<SourceLine> lineOf(uint64_t Slot) const;
+
+private:
+  const Part &partAt(uint64_t Slot) const;
 };
 
 /// Applies the relocations. CO-RE's are left with the object's own offsets.

@@ -118,6 +118,13 @@ uint64_t moveGlobalsToHeap(Function &Worker, ConstantPool &Pool) {
   return SharedBytes;
 }
 
+/// The heap allows any alignment, and the back end would split the accesses.
+void ignoreAlignment(Function &Worker) {
+  for (Instruction &I : instructions(Worker))
+    if (isa<LoadInst, StoreInst>(I) && !isa<AllocaInst>(*addressOf(I)))
+      setLoadStoreAlignment(&I, Align(8));
+}
+
 void accessByOffset(Function &Worker) {
   Rebaser Offsets(Worker);
   SmallVector<WeakTrackingVH> Replaced;

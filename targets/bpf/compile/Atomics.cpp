@@ -103,8 +103,8 @@ void legalizeAtomics(Function &Worker) {
     IRBuilder<> B(I);
     if (!FenceWord)
       FenceWord = IRBuilder<>(&Worker.getEntryBlock().front())
-                      .CreateAlloca(B.getInt64Ty());
-    B.CreateAtomicRMW(AtomicRMWInst::Xchg, FenceWord, B.getInt64(0), Align(8),
+                      .CreateAlloca(B.getInt32Ty());
+    B.CreateAtomicRMW(AtomicRMWInst::Xchg, FenceWord, B.getInt32(0), Align(4),
                       FullOrder);
   };
 
@@ -132,6 +132,13 @@ void legalizeAtomics(Function &Worker) {
       legalizeSwap(*cast<AtomicCmpXchgInst>(I));
     }
   }
+}
+
+void unlockAtomics(Function &Worker) {
+  for (AtomicRMWInst *Update : allOf<AtomicRMWInst>(Worker))
+    lowerAtomicRMWInst(Update);
+  for (AtomicCmpXchgInst *Swap : allOf<AtomicCmpXchgInst>(Worker))
+    lowerAtomicCmpXchgInst(Swap);
 }
 
 } // namespace het::bpf

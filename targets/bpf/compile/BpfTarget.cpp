@@ -19,6 +19,8 @@
 #include "targets/bpf/fit/Fit.h"
 #include "targets/bpf/fit/FittedTarget.h"
 
+#include "llvm/Transforms/Utils/Cloning.h"
+
 using namespace llvm;
 
 namespace het {
@@ -33,13 +35,18 @@ Error linkMath(Lowering &Job, const Target &For) {
   return callMathLibrary(Job);
 }
 
-/// Leaves a worker for each kernel in Job.Kernels, and returns their plans.
-std::vector<abi::bpf::KernelPlan> createWorkers(Lowering &Job,
-                                                ObjectFile &Object) {
-  std::vector<abi::bpf::KernelPlan> Plans;
+struct Draft {
+  abi::bpf::KernelPlan Plan;
+  /// A copy of the worker for the flat variant, or null.
+  Function *Flat = nullptr;
+};
+
+/// Leaves a worker for each kernel in Job.Kernels.
+std::vector<Draft> createWorkers(Lowering &Job, ObjectFile &Object) {
+  std::vector<Draft> Drafts;
   Scheduler Schedules(Job.View, YieldFunction);
   for (Function *Kernel : Job.Kernels) {
-    abi::bpf::KernelPlan &Plan = Plans.emplace_back();
+    abi::bpf::KernelPlan &Plan = Drafts.emplace_back().Plan;
     Plan.Entry = Object.keep(Kernel->getName());
     if (kindOf(*Kernel) == abi::KernelKind::Grid) {
       Plan.How = Schedules.prepare(*Kernel);
@@ -47,8 +54,8 @@ std::vector<abi::bpf::KernelPlan> createWorkers(Lowering &Job,
         loopOverThreads(*Kernel);
     }
   }
-  for (auto [Kernel, Plan] : zip(Job.Kernels, Plans))
-    Kernel = &wrapInItemLoop(*Kernel, Plan.How);
+  for (auto [Kernel, Own] : zip(Job.Kernels, Drafts))
+    Kernel = &wrapInItemLoop(*Kernel, Own.Plan.How);
   for (Function *F : kernelCode(Job)) {
     expandWarpOperations(*F, /*ForRegions=*/false);
     markSharedAtomics(*F);
@@ -57,20 +64,29 @@ std::vector<abi::bpf::KernelPlan> createWorkers(Lowering &Job,
   for (Function *Worker : Job.Kernels)
     simplify(*Worker, Job);
   expandWideConversions(Job);
-  for (Function *F : kernelCode(Job))
-    unrollAndScalarize(*F, Job);
-  return Plans;
+  // The executor's vectoriser wants loops as they are.
+  for (auto [Worker, Own] : zip(Job.Kernels, Drafts))
+    if (ValueToValueMapTy Map; Worker->getInstructionCount() <= MaxFlatSize)
+      scalarize(*(Own.Flat = CloneFunction(Worker, Map)), Job);
+  for (Function *F : kernelCode(Job)) {
+    unrollInnerLoops(*F, Job);
+    scalarize(*F, Job);
+  }
+  return Drafts;
 }
 
 /// No optimiser runs from here on, since it would undo these steps.
-Error lowerWorker(Function &Worker, abi::bpf::KernelPlan Plan, Lowering &Job,
-                  ConstantPool &Constants, ObjectFile &Object) {
+Error lowerWorker(Function &Worker, bool IsFlat, abi::bpf::KernelPlan &Plan,
+                  Lowering &Job, ConstantPool &Constants, ObjectFile &Object) {
   mergeSubroutines(Worker, Job);
   lowerWords(Worker);
   expandCopies(Worker);
   legalizeAtomics(Worker);
-  if (Error E =
-          fitAtomics(Worker, profileOf(Job.Options), bytecode::LoopKind::Any))
+  if (!atomicsFit(Worker, Object.Device)) {
+    unlockAtomics(Worker);
+    Plan.OneThread = true;
+  }
+  if (Error E = fitAtomics(Worker, Object.Device, bytecode::LoopKind::Any))
     return E;
   softenFloats(Worker);
   if (Error E = rejectRemainingCalls(Worker))
@@ -78,18 +94,41 @@ Error lowerWorker(Function &Worker, abi::bpf::KernelPlan Plan, Lowering &Job,
   eraseFloatTypes(Worker);
   legalizeArithmetic(Worker);
   // The steps above make selects, and atomics make a local.
-  removeHiddenBranches(Worker);
-  Plan.UsesStack = any_of(allOf<AllocaInst>(Worker), [](AllocaInst *Each) {
+  if (!IsFlat)
+    removeHiddenBranches(Worker);
+  Plan.UsesStack |= any_of(allOf<AllocaInst>(Worker), [](AllocaInst *Each) {
     return fieldOffsetOf(*Each) == offsetof(abi::bpf::Context, StackEnd);
   });
-  Plan.LocalBytes = moveLocalsToHeap(Worker);
-  Plan.SharedBytes = moveGlobalsToHeap(Worker, Constants);
-  accessByOffset(Worker);
+  Plan.LocalBytes = std::max(Plan.LocalBytes, moveLocalsToHeap(Worker));
+  Plan.SharedBytes =
+      std::max(Plan.SharedBytes, moveGlobalsToHeap(Worker, Constants));
+  ignoreAlignment(Worker);
+  if (!IsFlat)
+    accessByOffset(Worker);
   returnOutcomes(Worker, Object);
+  return Error::success();
+}
 
-  if (Error E = buildPrograms(Worker, Plan.Entry, Object, Job.Machine)
-                    .moveInto(Plan.Variants))
+Error lowerKernel(Function &Worker, Draft Own, Lowering &Job,
+                  ConstantPool &Constants, ObjectFile &Object) {
+  abi::bpf::KernelPlan &Plan = Own.Plan;
+  if (Error E =
+          lowerWorker(Worker, !Object.LikeLinux, Plan, Job, Constants, Object))
     return E;
+  if (Own.Flat) {
+    if (Error E = lowerWorker(*Own.Flat, true, Plan, Job, Constants, Object))
+      return E;
+    if (auto Flat =
+            buildFlatProgram(*Own.Flat, Plan.Entry, Object, Job.Machine))
+      Plan.Variants.push_back(*Flat);
+    Own.Flat->eraseFromParent();
+  }
+  if (Object.LikeLinux || Plan.Variants.empty()) {
+    auto Others = buildPrograms(Worker, Plan.Entry, Object, Job.Machine);
+    if (!Others)
+      return Others.takeError();
+    append_range(Plan.Variants, *Others);
+  }
   Worker.eraseFromParent();
   Object.addKernel(std::move(Plan));
   return Error::success();
@@ -122,6 +161,8 @@ public:
   }
 
   Error lower(Lowering &Job) const override {
+    if (Error E = rejectUnfitDevice(Job))
+      return E;
     if (Error E = linkMath(Job, *this))
       return E;
     noteFailingThreads(Job);
@@ -133,15 +174,15 @@ public:
       return E;
 
     ObjectFile Object(Job);
-    std::vector<abi::bpf::KernelPlan> Plans = createWorkers(Job, Object);
+    std::vector<Draft> Drafts = createWorkers(Job, Object);
     ConstantPool Constants(Job.View.getDataLayout());
     for (GlobalVariable *Variable : std::exchange(Job.Variables, {})) {
       Object.addVariable(Constants.offsetOf(*Variable));
       Variable->setLinkage(GlobalValue::InternalLinkage);
     }
     ErrorList Errors;
-    for (auto [Worker, Plan] : zip(std::exchange(Job.Kernels, {}), Plans))
-      Errors.add(lowerWorker(*Worker, Plan, Job, Constants, Object));
+    for (auto [Worker, Plan] : zip(std::exchange(Job.Kernels, {}), Drafts))
+      Errors.add(lowerKernel(*Worker, Plan, Job, Constants, Object));
     if (!Errors.empty())
       return Errors.take();
     eraseUnusedGlobals(Job.View);

@@ -7,13 +7,13 @@
 //
 // Afterwards a comparison's only user is the branch right after it.
 
+#include "passes/Likelihood.h"
 #include "targets/bpf/compile/Steps.h"
 
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/IR/ProfDataUtils.h"
 
 using namespace llvm;
 
@@ -153,16 +153,6 @@ static Value *compute(SelectInst &Select) {
 
 static bool isScalar(const Type *T) {
   return T->isIntOrPtrTy() || T->isFloatingPointTy();
-}
-
-/// A value seldom equals one of a few constants, so the other path should be
-/// the one with no jump.
-static void expectDefault(SwitchInst &Choice) {
-  if (hasBranchWeightMD(Choice) || Choice.getNumCases() > 4)
-    return;
-  SmallVector<uint32_t> Weights(Choice.getNumSuccessors(), 1);
-  Weights.front() = 2 * Choice.getNumCases();
-  setBranchWeights(Choice, Weights, /*IsExpected=*/false);
 }
 
 void removeHiddenBranches(Function &F) {

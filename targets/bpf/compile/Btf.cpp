@@ -76,6 +76,17 @@ void Btf::describeFunction(Function &F, const DISubprogram *Source) {
   F.setSubprogram(Scope);
 }
 
+void Btf::place(Instruction &I, StringRef Line) {
+  auto [Name, Digits] = Line.rsplit(':');
+  unsigned Number = 0;
+  Digits.getAsInteger(10, Number);
+  I.setDebugLoc(
+      DILocation::get(I.getContext(), Number, 0,
+                      Debug.createLexicalBlockFile(
+                          I.getFunction()->getSubprogram(),
+                          Debug.createFile(Name, "", std::nullopt, "\n"))));
+}
+
 void Btf::place(Instruction &I, const DILocation &At) {
   I.setDebugLoc(
       DILocation::get(I.getContext(), At.getLine(), At.getColumn(),

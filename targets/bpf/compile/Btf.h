@@ -21,6 +21,8 @@ public:
   void describeFunction(llvm::Function &F, const llvm::DISubprogram *Source);
   /// Gives \p I, whose function has been described, the line of \p At.
   void place(llvm::Instruction &I, const llvm::DILocation &At);
+  /// Likewise for \p Line, as in "file.cpp:12", without quoting the source.
+  void place(llvm::Instruction &I, llvm::StringRef Line);
   void finish() { Debug.finalize(); }
 
 private:

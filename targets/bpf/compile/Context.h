@@ -30,18 +30,23 @@ inline void storeContext(llvm::IRBuilderBase &B, uint64_t Offset,
                        /*isVolatile=*/true);
 }
 
-/// Ends \p B's block with a back edge to \p Again, or goes to \p Suspend once
-/// the slice's fuel is spent. The may_goto is never taken, but it is what makes
-/// Linux accept a loop.
-inline void loopWhileFuelLasts(llvm::IRBuilderBase &B, llvm::BasicBlock *Again,
-                               llvm::BasicBlock *Suspend) {
+/// Goes on in a new block, or to \p Suspend once the slice's fuel is spent.
+inline void spendFuel(llvm::IRBuilderBase &B, llvm::BasicBlock *Suspend) {
   using namespace llvm;
   Value *Fuel = B.CreateSub(
       loadContext(B, offsetof(Context, Fuel), B.getInt64Ty()), B.getInt64(1));
   storeContext(B, offsetof(Context, Fuel), Fuel);
-  auto *Left = BasicBlock::Create(B.getContext(), "", Again->getParent());
+  auto *Left = BasicBlock::Create(B.getContext(), "", Suspend->getParent());
   B.CreateCondBr(B.CreateICmpSGT(Fuel, B.getInt64(0)), Left, Suspend);
   B.SetInsertPoint(Left);
+}
+
+/// Ends \p B's block with a back edge to \p Again, while fuel lasts. The
+/// may_goto is never taken, but it is what makes Linux accept a loop.
+inline void loopWhileFuelLasts(llvm::IRBuilderBase &B, llvm::BasicBlock *Again,
+                               llvm::BasicBlock *Suspend) {
+  using namespace llvm;
+  spendFuel(B, Suspend);
   auto *Type = FunctionType::get(B.getVoidTy(), false);
   B.CreateCallBr(Type, InlineAsm::get(Type, "may_goto ${0:l}", "!i", true),
                  Again, {Suspend});

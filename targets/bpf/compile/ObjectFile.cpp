@@ -1,5 +1,7 @@
 #include "targets/bpf/compile/ObjectFile.h"
 #include "targets/bpf/compile/ConstantPool.h"
+#include "targets/bpf/compile/Steps.h"
+#include "targets/bpf/fit/Chosen.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -9,8 +11,17 @@ using namespace llvm;
 namespace het::bpf {
 
 ObjectFile::ObjectFile(Lowering &Job)
-    : Device(profileOf(Job.Options)), Job(Job), M(Job.View),
-      Types(M, "<kernels>") {
+    : Device(profileOf(Job.Options)),
+      LikeLinux(Device.ProgramTypes.hasAsLinux("syscall") &&
+                Device.MapKinds.hasAsLinux("array") &&
+                Device.Helpers.hasAsLinux("map_lookup_elem") &&
+                !Device.MapEntryBytes),
+      Job(Job), M(Job.View), Types(M, "<kernels>") {
+  Manifest.LibraryDir = Job.Options.LibraryDir;
+  Manifest.SuitsArena = !LikeLinux || (Device.allows("addr_space_cast") &&
+                                       Device.MapKinds.hasAsLinux("arena"));
+  if (!LikeLinux)
+    return;
   createHeapMap();
   IRBuilder<> B(M.getContext());
   HeapLimit = createVariable(
@@ -65,9 +76,10 @@ void ObjectFile::adopt(Function &F) {
   F.addFnAttr("no-jump-tables", "true");
 }
 
-Function &ObjectFile::createProgram(const Twine &Name) {
+Function &ObjectFile::createProgram(const Twine &Name, bool IsFlat) {
   Function &F = createFunction(Name, 32);
-  F.setSection("syscall");
+  // A question mark keeps libbpf from loading it unasked.
+  F.setSection(!LikeLinux ? "het_kernel" : IsFlat ? "?syscall" : "syscall");
   return F;
 }
 
@@ -75,15 +87,19 @@ Function &ObjectFile::createRegion(const Twine &Name) {
   return createFunction(Name, 64);
 }
 
-void ObjectFile::describe(Function &F) {
+void ObjectFile::describe(Function &F, bool NamesAccesses) {
   Types.describeFunction(F, nullptr);
   for (Instruction &I : instructions(F)) {
     const DILocation *Old = I.getDebugLoc();
+    std::string Line = NamesAccesses && addressOf(I) ? lineOf(I) : "";
     I.dropUnknownNonDebugMetadata({LLVMContext::MD_prof});
     I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     // BTF quotes the source, which only -g asks for.
-    if (Old && Old->getScope()->getSubprogram()->getUnit()->getEmissionKind() !=
-                   DICompileUnit::NoDebug)
+    if (!Line.empty())
+      Types.place(I, Line);
+    else if (Old &&
+             Old->getScope()->getSubprogram()->getUnit()->getEmissionKind() !=
+                 DICompileUnit::NoDebug)
       Types.place(I, *Old);
     else
       I.setDebugLoc(DILocation::get(M.getContext(), 0, 0, F.getSubprogram()));

@@ -8,6 +8,7 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicsBPF.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
@@ -63,6 +64,28 @@ struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
                   IsCounted ? MostIfCounted : MostOtherwise}));
   }
 
+  /// Gives an access whose stride is not a constant an offset of its own to step,
+  /// since each copy of the loop's body would multiply anew.
+  static void stepOffsets(Loop &L, ScalarEvolution &Evolution) {
+    SCEVExpander Expander(Evolution, "stride");
+    Expander.disableCanonicalMode();
+    SmallVector<Use *> Addresses;
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block)
+        if (Use *Address = addressOf(I))
+          Addresses.push_back(Address);
+    for (Use *Address : Addresses) {
+      const auto *Walk = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(*Address));
+      if (!Walk || Walk->getLoop() != &L || !Walk->isAffine() || isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)) ||
+          !Expander.isSafeToExpand(Walk))
+        continue;
+      auto *Access = cast<Instruction>(Address->getUser());
+      Value *Start = Expander.expandCodeFor(Walk->getStart(), nullptr, L.getLoopPreheader()->getTerminator());
+      *Address = IRBuilder<>(Access).CreatePtrAdd(
+          Start, Expander.expandCodeFor(Evolution.getMinusSCEV(Walk, Walk->getStart()), nullptr, Access));
+    }
+  }
+
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
     auto &Loops = Analyses.getResult<LoopAnalysis>(F);
@@ -84,12 +107,15 @@ struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
                    &Analyses.getResult<AssumptionAnalysis>(F),
                    &Analyses.getResult<TargetIRAnalysis>(F), nullptr,
                    /*PreserveLCSSA=*/true, &Rest);
-      return How.Count == MostIfCounted ? Rest : nullptr;
+      return How.Count >= 4 * MostInRest ? Rest : nullptr;
     };
-    // A short loop spends all its time in the iterations that are left over.
-    for (Loop *L : Inner)
+    for (Loop *L : Inner) {
+      if (L->isLoopSimplifyForm() && isCounted(*L, Evolution))
+        stepOffsets(*L, Evolution);
+      // A short loop spends all its time in the iterations that are left over.
       if (Loop *Rest = Unroll(L, MostIfCounted))
         Unroll(Rest, MostInRest);
+    }
     return PreservedAnalyses::none();
   }
 };
@@ -142,12 +168,19 @@ void simplify(Function &F, Lowering &Job) {
   run(F, std::move(Passes), Job);
 }
 
-void unrollAndScalarize(Function &F, Lowering &Job) {
+void unrollInnerLoops(Function &F, Lowering &Job) {
   FunctionPassManager Passes;
   PassBuilder &Builder = Job.Pipeline.builder();
   cantFail(Builder.parsePassPipeline(Passes, "loop-simplify,lcssa"));
   Passes.addPass(UnrollInnerLoops());
-  cantFail(Builder.parsePassPipeline(
+  // Unrolling adds a counter that is often the same as the loop's own.
+  cantFail(Builder.parsePassPipeline(Passes, "simplifycfg,loop(indvars)"));
+  run(F, std::move(Passes), Job);
+}
+
+void scalarize(Function &F, Lowering &Job) {
+  FunctionPassManager Passes;
+  cantFail(Job.Pipeline.builder().parsePassPipeline(
       Passes, "instcombine<no-verify-fixpoint>,simplifycfg,"
               "scalarizer<load-store>,dce"));
   run(F, std::move(Passes), Job);

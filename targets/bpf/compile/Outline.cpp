@@ -58,7 +58,8 @@ AllocaInst *variableOf(Instruction &I) {
 
 /// What all regions must agree on. It is worked out before any block moves.
 struct Plan {
-  Plan(Function &Worker, ArrayRef<Region> Regions) {
+  Plan(Function &Worker, ArrayRef<Region> Regions)
+      : IsFlat(Regions.front().IsFlat) {
     for (auto [Number, R] : enumerate(Regions))
       for (auto [Position, Block] : enumerate(R.Blocks))
         Places[Block] = {Number, Position};
@@ -69,7 +70,8 @@ struct Plan {
                    [&](BasicBlock *From) { return !isPlain(From, Block); }))
           States.try_emplace(Block, States.size());
     placeVariables(Worker);
-    findEarlierBlocks(Worker, Regions);
+    if (!IsFlat)
+      findEarlierBlocks(Worker, Regions);
     for (const Region &R : Regions)
       for (BasicBlock *Block : R.Innermost)
         for (Instruction &I : *Block)
@@ -117,12 +119,13 @@ struct Plan {
     return Places.contains(To) &&
            Places.at(From).RegionNumber == Places.at(To).RegionNumber;
   }
-  /// Whether the edge goes forward within a region.
+  /// Whether the edge goes forward within a region, or needs no fuel.
   bool isPlain(const BasicBlock *From, const BasicBlock *To) const {
     return inOneRegion(From, To) && !isLeft(*From) &&
-           Places.at(From).Position < Places.at(To).Position;
+           (IsFlat || Places.at(From).Position < Places.at(To).Position);
   }
 
+  const bool IsFlat;
   struct Place {
     size_t RegionNumber, Position;
   };
@@ -167,7 +170,8 @@ private:
     for (BasicBlock *Block : R.Innermost)
       for (Instruction &I : *Block)
         if (AllocaInst *Variable = variableOf(I);
-            Variable && isa<StoreInst>(I) && !Registers.contains(Variable))
+            Variable && isa<StoreInst>(I) && !fieldOffsetOf(*Variable) &&
+            !Registers.contains(Variable))
           Registers[Variable] = B.CreateAlloca(Variable->getAllocatedType());
   }
 
@@ -257,7 +261,8 @@ private:
     for (unsigned I = 0; I < Branch->getNumSuccessors(); ++I) {
       BasicBlock *Target = Branch->getSuccessor(I);
       if (!Shared.isPlain(&Block, Target))
-        Branch->setSuccessor(I, R.IsLoop && Shared.inOneRegion(&Block, Target)
+        Branch->setSuccessor(I, R.IsLoop && !R.IsFlat &&
+                                        Shared.inOneRegion(&Block, Target)
                                     ? backEdgeTo(Target)
                                     : exitTo(Target));
     }

@@ -7,7 +7,8 @@
 //
 // A kernel has a program that keeps its simple loops, and one that keeps none.
 // The verifier's work on the second is linear in its size, so the device can
-// fall back on it.
+// fall back on it. A third, the flat one, is for the user-space executor, which
+// checks accesses and interrupts loops by itself.
 
 #include "targets/bpf/compile/Program.h"
 #include "passes/Diagnostic.h"
@@ -28,14 +29,29 @@ namespace {
 
 /// Linux's limit on the functions of a program, less the dispatcher.
 constexpr size_t MaxFunctions = 255 - SharedFunctionCount;
-/// A chain of calls has 512 bytes of stack. The dispatcher and may_goto take
-/// some, and so does soft floating point.
-constexpr unsigned RegionStackBytes = 432, SoftFloatStackBytes = 160;
+/// A chain of calls has at most 512 bytes of stack. The dispatcher and may_goto
+/// take some, and so does soft floating point.
+constexpr unsigned MaxStackBytes = 512, DispatcherStackBytes = 80,
+                   SoftFloatStackBytes = 160;
 /// Tried in order. A smaller region has fewer values to keep on its 512 bytes
 /// of stack.
 constexpr size_t RegionSizes[] = {800, 200, 48};
 
-void buildDispatcher(Function &F, const Outlined &Code) {
+/// Linux walks every turn of a counted loop, and each region in it.
+constexpr size_t CountedCalls = 2048;
+
+/// How a dispatcher gets from one region to the next.
+enum class Repeat { Freely, WithMayGoto, Counted, Never };
+
+Repeat repeatFor(const bytecode::Profile &Device, bool IsFlat) {
+  if (Device.Loops == bytecode::LoopKind::None)
+    return Repeat::Never;
+  if (IsFlat)
+    return Repeat::Freely;
+  return Device.allows("may_goto") ? Repeat::WithMayGoto : Repeat::Counted;
+}
+
+void buildDispatcher(Function &F, const Outlined &Code, Repeat How) {
   auto NewBlock = [&](const Twine &Name) {
     return BasicBlock::Create(F.getContext(), Name, &F);
   };
@@ -49,7 +65,23 @@ void buildDispatcher(Function &F, const Outlined &Code) {
   storeContext(B, offsetof(Context, State), Next);
   B.CreateCondBr(B.CreateIsNeg(Next), End, Again);
   B.SetInsertPoint(Again);
-  loopWhileFuelLasts(B, Choose, End);
+  if (How == Repeat::WithMayGoto) {
+    loopWhileFuelLasts(B, Choose, End);
+  } else if (How == Repeat::Never) {
+    B.CreateBr(End);
+  } else {
+    spendFuel(B, End);
+    Value *GoesOn = B.getTrue();
+    if (How == Repeat::Counted) {
+      PHINode *Turn = PHINode::Create(B.getInt64Ty(), 2, "turn", Choose);
+      Value *After = B.CreateAdd(Turn, B.getInt64(1));
+      Turn->addIncoming(B.getInt64(0), &F.getEntryBlock());
+      Turn->addIncoming(After, B.GetInsertBlock());
+      GoesOn =
+          B.CreateICmpULT(After, B.getInt64(CountedCalls / Code.Owners.size()));
+    }
+    B.CreateCondBr(GoesOn, Choose, End);
+  }
   B.SetInsertPoint(End);
   B.CreateRet(B.getInt32(abi::bpf::SliceEnded));
 
@@ -84,8 +116,10 @@ Error tryCodeGenerator(ArrayRef<Function *> Functions,
       return Call->getCalledFunction() &&
              isSoftFloat(*Call->getCalledFunction());
     });
-    F.addFnAttr("warn-stack-size",
-                utostr(RegionStackBytes - (Calls ? SoftFloatStackBytes : 0)));
+    unsigned Taken = DispatcherStackBytes + (Calls ? SoftFloatStackBytes : 0);
+    F.addFnAttr(
+        "warn-stack-size",
+        utostr(std::clamp(Device.StackBytes, Taken, MaxStackBytes) - Taken));
   }
   return generateCode(*Trial, Machine, CodeGenFileType::Null, /*Strict=*/true)
       .takeError();
@@ -105,6 +139,37 @@ struct Built {
   bool HasLoops;
 };
 
+/// Erases \p Worker.
+Expected<Built> buildFrom(Function &Worker, ArrayRef<Region> Regions,
+                          StringRef Name, ObjectFile &Object,
+                          TargetMachine &Machine) {
+  bool IsFlat = Regions.front().IsFlat || !Object.LikeLinux;
+  Outlined Code = outline(Worker, Regions, Name, Object);
+  for (Function *F : Code.Functions) {
+    defineUndefinedValues(*F);
+    if (!IsFlat) {
+      checkRanges(*F, Object);
+      layOutBlocks(*F);
+    }
+    Object.describe(*F, /*NamesAccesses=*/IsFlat);
+  }
+
+  Error Problem =
+      Code.ContextBytes > abi::bpf::MaxContextBytes
+          ? make_error<TooLarge>("it has too many variables")
+          : tryCodeGenerator(Code.Functions, Object.Device, Machine);
+  if (Problem) {
+    for (Function *F : Code.Functions)
+      F->eraseFromParent();
+    return Problem;
+  }
+  Function &Dispatcher = Object.createProgram(Name, IsFlat);
+  buildDispatcher(Dispatcher, Code, repeatFor(Object.Device, IsFlat));
+  Object.describe(Dispatcher);
+  return Built{{Dispatcher.getName(), uint32_t(Code.ContextBytes), IsFlat},
+               any_of(Regions, [](const Region &R) { return R.IsLoop; })};
+}
+
 Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
                             StringRef Name, ObjectFile &Object,
                             TargetMachine &Machine) {
@@ -119,28 +184,7 @@ Expected<Built> buildWithin(RegionLimits Limits, Function &Worker,
     Copy.eraseFromParent();
     return tooMuchCode();
   }
-  Outlined Code = outline(Copy, Regions, Name, Object);
-  for (Function *F : Code.Functions) {
-    defineUndefinedValues(*F);
-    checkRanges(*F, Object);
-    layOutBlocks(*F);
-    Object.describe(*F);
-  }
-
-  Error Problem =
-      Code.ContextBytes > abi::bpf::MaxContextBytes
-          ? make_error<TooLarge>("it has too many variables")
-          : tryCodeGenerator(Code.Functions, Object.Device, Machine);
-  if (Problem) {
-    for (Function *F : Code.Functions)
-      F->eraseFromParent();
-    return Problem;
-  }
-  Function &Dispatcher = Object.createProgram(Name);
-  buildDispatcher(Dispatcher, Code);
-  Object.describe(Dispatcher);
-  return Built{{Dispatcher.getName(), uint32_t(Code.ContextBytes)},
-               any_of(Regions, [](const Region &R) { return R.IsLoop; })};
+  return buildFrom(Copy, Regions, Name, Object, Machine);
 }
 
 Expected<Built> build(bool KeepLoops, Function &Worker, StringRef Name,
@@ -200,19 +244,33 @@ void returnOutcomes(Function &Worker, ObjectFile &Object) {
   EliminateUnreachableBlocks(Worker);
 }
 
+std::optional<abi::bpf::Variant> buildFlatProgram(Function &Worker,
+                                                  StringRef Entry,
+                                                  ObjectFile &Object,
+                                                  TargetMachine &Machine) {
+  if (Worker.getInstructionCount() > MaxFlatSize ||
+      repeatFor(Object.Device, true) == Repeat::Never)
+    return std::nullopt;
+  ValueToValueMapTy Map;
+  Function &Copy = *CloneFunction(&Worker, Map);
+  std::optional<Built> Made = expectedToOptional(buildFrom(
+      Copy, formFlatRegion(Copy), (Entry + "_flat").str(), Object, Machine));
+  return Made.transform([](const Built &Each) { return Each.Variant; });
+}
+
 Expected<std::vector<abi::bpf::Variant>> buildPrograms(Function &Worker,
                                                        StringRef Entry,
                                                        ObjectFile &Object,
                                                        TargetMachine &Machine) {
   std::vector<abi::bpf::Variant> Variants;
-  if (Expected<Built> Fast = build(true, Worker, Entry, Object, Machine)) {
-    Variants.push_back(Fast->Variant);
-    if (!Fast->HasLoops)
-      return Variants;
-  } else {
-    // Each loop is a region, so there may be fewer without them.
-    consumeError(Fast.takeError());
-  }
+  // Each loop is a region, so where this fails there may be fewer without them.
+  if (repeatFor(Object.Device, !Object.LikeLinux) == Repeat::WithMayGoto)
+    if (auto Fast =
+            expectedToOptional(build(true, Worker, Entry, Object, Machine))) {
+      Variants.push_back(Fast->Variant);
+      if (!Fast->HasLoops)
+        return Variants;
+    }
   Expected<Built> Plain =
       build(false, Worker, (Entry + "_plain").str(), Object, Machine);
   if (!Plain)

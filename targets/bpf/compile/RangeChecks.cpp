@@ -14,6 +14,7 @@
 #include "passes/Diagnostic.h"
 #include "targets/bpf/compile/Program.h"
 #include "targets/bpf/compile/Steps.h"
+#include "targets/bpf/fit/Fit.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -133,18 +134,18 @@ std::vector<Group> groupAccesses(Function &F) {
   return Groups;
 }
 
-std::string lineOf(const Instruction &Access) {
-  if (MDNode *Note = Access.getMetadata(LLVMContext::MD_annotation))
-    if (auto *Line = dyn_cast<MDString>(Note->getOperand(0)))
-      return Line->getString().str();
-  return sourceLineOf(Access);
-}
-
 class Checker {
 public:
   Checker(Function &F, ObjectFile &Object)
       : F(F), Object(Object), B(&F.getEntryBlock().front()) {
     Limit = readLimit(offsetof(abi::bpf::HeapLimit, LastOffset));
+    if (!Object.suitsArena()) {
+      Instruction *Rest = &*B.GetInsertPoint();
+      BasicBlock *First = Rest->getParent();
+      First->splitBasicBlock(Rest);
+      Heap = findArray(*First->getTerminator());
+      return;
+    }
     // Linux knows the answer, and does not look at the other way.
     Instruction *IfArena = nullptr, *IfArray = nullptr;
     Instruction *Rest = &*B.GetInsertPoint();
@@ -170,11 +171,6 @@ public:
                                : Pointer;
       addressOf(*Access)->set(B.CreatePtrAdd(Element, B.getInt64(Distance)));
       Replaced.emplace_back(Offset);
-      // Linux allows any alignment here, and the back end would split them.
-      if (auto *Load = dyn_cast<LoadInst>(Access))
-        Load->setAlignment(Align(8));
-      else if (auto *Store = dyn_cast<StoreInst>(Access))
-        Store->setAlignment(Align(8));
     }
   }
 
@@ -195,16 +191,15 @@ private:
   }
 
   Value *findArray(Instruction &Branch) {
-    constexpr uint64_t MapLookupHelper = 1;
     Type *Ptr = B.getPtrTy();
     Value *Key =
         IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(B.getInt32Ty());
     B.SetInsertPoint(&Branch);
     B.CreateStore(B.getInt32(0), Key);
-    Value *Found =
-        B.CreateCall(FunctionType::get(Ptr, {Ptr, Ptr}, false),
-                     B.CreateIntToPtr(B.getInt64(MapLookupHelper), Ptr),
-                     {&Object.heapMap(), Key});
+    Value *Found = B.CreateCall(
+        FunctionType::get(Ptr, {Ptr, Ptr}, false),
+        B.CreateIntToPtr(B.getInt64(abi::bpf::MapLookupHelper), Ptr),
+        {&Object.heapMap(), Key});
     replace(Branch, B.CreateCondBr(B.CreateIsNull(Found),
                                    failure("", "the heap's map is empty"),
                                    Branch.getSuccessor(0)));
@@ -221,6 +216,15 @@ private:
     return Rest;
   }
 
+  /// The back end would move it past every later check, and keep its operands.
+  void finishArithmetic(BasicBlock &Block) {
+    bool HasHalves = processorFor(Object.Device, "v3") == "v3";
+    for (Instruction &I : make_early_inc_range(Block))
+      if (bool IsHalf = HasHalves && I.getType()->isIntegerTy(32);
+          isa<BinaryOperator>(I) && (IsHalf || I.getType()->isIntegerTy(64)) && !I.isUsedInBasicBlock(&Block))
+        B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), I.getType(), false), "", IsHalf ? "w" : "r", true), &I);
+  }
+
   BasicBlock *failure(StringRef Line, StringRef Cause) {
     ConstantInt *State = Object.failureState(Line, Cause);
     BasicBlock *&Block = Failures[State];
@@ -233,19 +237,19 @@ private:
 
   Value *checkedPointer(Instruction &Access, Value *Offset) {
     std::string Code = "if $0 > $2 goto ${4:l}\n\t";
-    std::string Cause = "an access outside the BPF heap, through a null or "
-                        "foreign pointer or an index out of range";
+    std::string Cause(abi::bpf::OutsideHeap);
     if (Access.isAtomic()) {
       uint64_t Size =
           F.getDataLayout().getTypeStoreSize(accessedTypeOf(Access));
       // First, because some verifiers forget the bounds at a test of bits.
       Code.insert(0, "if $0 & " + utostr(Size - 1) + " goto ${4:l}\n\t");
-      Cause += ", or a misaligned atomic";
+      Cause += abi::bpf::OrMisaligned;
     }
     Type *Ptr = B.getPtrTy();
     auto *Signature = FunctionType::get(Ptr, {Ptr, B.getInt64Ty(), Ptr}, false);
     BasicBlock *Fail = failure(lineOf(Access), Cause);
     BasicBlock *Rest = splitBefore(Access);
+    finishArithmetic(*B.GetInsertBlock());
     return B.CreateCallBr(
         Signature,
         InlineAsm::get(Signature, Code + "$0 += $3", "=r,0,r,r,!i", true), Rest,
@@ -266,6 +270,13 @@ void rememberLines(Function &F) {
   for (Instruction &I : instructions(F))
     if (addressOf(I))
       I.addAnnotationMetadata(sourceLineOf(I));
+}
+
+std::string lineOf(const Instruction &Access) {
+  if (MDNode *Note = Access.getMetadata(LLVMContext::MD_annotation))
+    if (auto *Line = dyn_cast<MDString>(Note->getOperand(0)))
+      return Line->getString().str();
+  return sourceLineOf(Access);
 }
 
 void checkRanges(Function &Region, ObjectFile &Object) {

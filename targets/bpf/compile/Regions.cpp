@@ -102,6 +102,12 @@ void demotePhis(Function &Worker, const LoopInfo &Loops,
   }
 }
 
+void demoteValues(Function &Worker) {
+  for (Instruction *I : allOf(Worker))
+    if (!isa<AllocaInst>(I) && I->isUsedOutsideOfBlock(I->getParent()))
+      DemoteRegToStack(*I);
+}
+
 void splitLongBlocks(Function &Worker, size_t MaxSize, const KeptLoops &Kept) {
   // The rest of a block comes next in the list. It is never only the branch,
   // which must stay with its comparison.
@@ -154,10 +160,26 @@ std::vector<Region> formRegions(Function &Worker, RegionLimits Limits) {
   splitLongBlocks(Worker, Limits.Instructions, Kept);
   std::vector<Region> Regions =
       groupBlocks(Worker, Limits.Instructions, Loops, Kept);
-  for (Instruction *I : allOf(Worker))
-    if (!isa<AllocaInst>(I) && I->isUsedOutsideOfBlock(I->getParent()))
-      DemoteRegToStack(*I);
+  demoteValues(Worker);
   return Regions;
+}
+
+Region formFlatRegion(Function &Worker) {
+  // So each parameter is read from the context once.
+  IRBuilder<> B(&Worker.getEntryBlock().front());
+  for (Argument &Each : Worker.args()) {
+    if (Each.use_empty())
+      continue;
+    Value *Copy = B.CreateFreeze(&Each);
+    Each.replaceUsesWithIf(Copy, [&](Use &U) { return U.getUser() != Copy; });
+  }
+  demotePhis(Worker, LoopInfo(), KeptLoops());
+  demoteValues(Worker);
+  Region Whole;
+  Whole.IsLoop = Whole.IsFlat = true;
+  append_range(Whole.Blocks, ReversePostOrderTraversal<Function *>(&Worker));
+  Whole.Innermost = Whole.Blocks;
+  return Whole;
 }
 
 } // namespace het::bpf

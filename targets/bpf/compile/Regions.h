@@ -13,6 +13,8 @@ struct Region {
   bool IsLoop = false;
   /// The blocks of its innermost loops, whose variables are in registers.
   llvm::SmallVector<llvm::BasicBlock *> Innermost;
+  /// Whether it is the whole of a flat program, whose loops spend no fuel.
+  bool IsFlat = false;
 };
 
 struct RegionLimits {
@@ -24,5 +26,8 @@ struct RegionLimits {
 /// alloca. The first region starts with the entry block. No region holds the
 /// other blocks that only return.
 std::vector<Region> formRegions(llvm::Function &Worker, RegionLimits Limits);
+
+/// Likewise, but gives one region with all its variables in registers.
+Region formFlatRegion(llvm::Function &Worker);
 
 } // namespace het::bpf

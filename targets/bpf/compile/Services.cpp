@@ -85,10 +85,10 @@ public:
   }
 
   void readClock() {
-    constexpr uint64_t NanosecondsHelper = 5;
-    replace(Call, B.CreateCall(Call.getFunctionType(),
-                               B.CreateIntToPtr(B.getInt64(NanosecondsHelper),
-                                                B.getPtrTy())));
+    replace(Call, B.CreateCall(
+                      Call.getFunctionType(),
+                      B.CreateIntToPtr(B.getInt64(abi::bpf::NanosecondsHelper),
+                                       B.getPtrTy())));
   }
 
 private:

@@ -35,7 +35,8 @@ llvm::DenseSet<const llvm::Function *> recursiveFunctions(llvm::Module &View);
 
 // Optimize.cpp
 void simplify(llvm::Function &F, Lowering &Job);
-void unrollAndScalarize(llvm::Function &F, Lowering &Job);
+void unrollInnerLoops(llvm::Function &F, Lowering &Job);
+void scalarize(llvm::Function &F, Lowering &Job);
 
 // ItemLoop.cpp
 void loopOverThreads(llvm::Function &Kernel);
@@ -61,6 +62,8 @@ llvm::Value *updateInLoop(
     llvm::Instruction &Atomic, llvm::Type *T,
     llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Value *)>
         Change);
+/// Makes them plain accesses, for a launch on one thread.
+void unlockAtomics(llvm::Function &Worker);
 
 // Floats.cpp
 void softenFloats(llvm::Function &Worker);
@@ -86,11 +89,14 @@ void removeHiddenBranches(llvm::Function &F);
 void layOutBlocks(llvm::Function &F);
 
 // Unsupported.cpp
+llvm::Error rejectUnfitDevice(Lowering &Job);
 llvm::Error rejectUnsupported(Lowering &Job);
 llvm::Error rejectRemainingCalls(llvm::Function &Worker);
 
 // RangeChecks.cpp
 void rememberLines(llvm::Function &F);
+/// As in "file.cpp:12", or "".
+std::string lineOf(const llvm::Instruction &Access);
 
 // Program.cpp
 void returnOutcomes(llvm::Function &Worker, ObjectFile &Object);
@@ -102,6 +108,7 @@ uint64_t moveLocalsToHeap(llvm::Function &Worker);
 /// Returns the bytes that the shared variables take.
 uint64_t moveGlobalsToHeap(llvm::Function &Worker, ConstantPool &Pool);
 void accessByOffset(llvm::Function &Worker);
+void ignoreAlignment(llvm::Function &Worker);
 llvm::Type *accessedTypeOf(llvm::Instruction &Access);
 /// The operand that holds the address which \p I accesses, or null.
 llvm::Use *addressOf(llvm::Instruction &I);

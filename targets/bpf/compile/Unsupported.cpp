@@ -2,8 +2,10 @@
 
 #include "passes/Diagnostic.h"
 #include "passes/KernelCode.h"
+#include "passes/ViewContext.h"
 #include "passes/Vocabulary.h"
 #include "targets/bpf/compile/Steps.h"
+#include "targets/bpf/fit/Chosen.h"
 
 using namespace llvm;
 
@@ -50,6 +52,32 @@ static Error check(Instruction &I) {
         return refuse(*cast<Instruction>(Each),
                       "a local aligned to more than 256 bytes",
                       "lower its alignment");
+  return Error::success();
+}
+
+Error rejectUnfitDevice(Lowering &Job) {
+  const bytecode::Profile &Device = profileOf(Job.Options);
+  auto Refuse = [&](const Twine &Why) {
+    return errorAt(
+        *entriesOf(Job.View).front(),
+        "BPF profile '" + Device.Name + "' cannot run launched kernels: " + Why,
+        "choose another profile, or leave bpf out of --offload-arch");
+  };
+  if (Device.BigEndian)
+    return Refuse(
+        "they share memory with the host, and its byte order differs");
+  if (!Device.allowsLocalCalls() || Device.CallDepth < 4)
+    return Refuse("they need local calls, 4 deep");
+  for (Instruction *I : kernelInstructions(Job))
+    if (auto *Call = dyn_cast<CallInst>(I);
+        Call && !Device.Helpers.hasAsLinux("ktime_get_ns") &&
+        is_contained(
+            {Intrinsic::readcyclecounter, Intrinsic::readsteadycounter},
+            Call->getIntrinsicID()))
+      return errorAt(*I,
+                     "BPF profile '" + Device.Name +
+                         "' lacks Linux's clock, the helper ktime_get_ns",
+                     "time the launch on the host");
   return Error::success();
 }
 

@@ -1,29 +1,23 @@
-// The memory that host and kernels share: one BPF map, which the host maps at a
-// fixed address. It is an arena where Linux grants one, and otherwise an array.
-//
-// Linux commits an array's memory at once, so the heap starts small. It grows
-// by copying itself into a larger map at the same address, while other threads
-// wait behind a Curtain and kernels wait between two slices.
+// The memory that host and kernels share: one range of addresses, whose start
+// is usable and which grows as needed.
 #pragma once
 
-#include "targets/bpf/device/Handles.h"
-#include "targets/bpf/device/Libbpf.h"
-
-#include <functional>
+#include <atomic>
+#include <cstdint>
 #include <map>
 #include <memory>
-#include <shared_mutex>
+#include <mutex>
+#include <span>
 
 namespace het::runtime::bpf {
 
 class Heap {
 public:
+  virtual ~Heap() = default;
+
   /// The most that the user's allocations can take. The rest is kept for what
   /// launches need.
-  size_t userBytes() const;
-
-  /// \p Replaced is called, with no Pin alive, when the map has changed.
-  Heap(const Libbpf &Api, std::function<void()> Replaced);
+  size_t userBytes() const { return Addresses.size() - 2 * MiB; }
 
   void *allocateZeroed(size_t Bytes);
   void release(void *Memory, size_t Bytes);
@@ -37,34 +31,33 @@ public:
   /// Memory for the device's own use. It is not zeroed.
   Block borrow(size_t Bytes);
 
-  uintptr_t base() const { return reinterpret_cast<uintptr_t>(Range.data()); }
+  uintptr_t base() const {
+    return reinterpret_cast<uintptr_t>(Addresses.data());
+  }
+  /// What is usable now.
+  std::span<std::byte> usable() const { return Addresses.first(Size); }
 
-  /// Keeps the heap from growing. Its holder must not allocate.
-  struct Pin {
-    std::shared_lock<std::shared_mutex> Held;
-    int Map;
-    size_t Size;
-    bool IsArena;
-  };
-  Pin pin();
+protected:
+  static constexpr size_t MiB = 1 << 20;
+
+  /// Called once, by the constructor.
+  void occupy(std::span<std::byte> Range);
+
+  /// The size to grow to, where \p Wanted would do.
+  virtual size_t nextSize(size_t Wanted) const { return Wanted; }
+  /// Makes that much usable, and sets Size. Throws std::system_error.
+  virtual void grow(size_t NewSize) = 0;
+  /// Told of whole pages whose contents no longer matter.
+  virtual void discard(std::span<std::byte>) {}
+
+  std::mutex Mutex;
+  std::atomic<size_t> Size = 0;
 
 private:
   std::byte *take(size_t Bytes, size_t Limit);
-  size_t nextSize(size_t Needed) const;
-  void grow(size_t NewSize);
-  void growArray(size_t NewSize);
-  void growArena(size_t NewSize);
+  void growFor(size_t Needed);
 
-  const Libbpf &Api;
-  std::function<void()> Replaced;
-  Descriptor Map;
-  const bool IsArena;
-  const size_t MaxBytes;
-  Mapping Range;
-
-  std::mutex Mutex;
-  std::shared_mutex Pins;
-  size_t Size = 0;
+  std::span<std::byte> Addresses;
   /// From offset to size, up to the largest heap. No two are adjacent.
   std::map<size_t, size_t> Gaps;
 };

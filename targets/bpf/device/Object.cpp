@@ -31,14 +31,7 @@ bpf_map *Object::findMap(std::string_view Name) const {
   throw damaged("it lacks " + Terminated);
 }
 
-std::string Object::manifest() const {
-  size_t Size = 0;
-  const void *Bytes =
-      Api.bpf_map__initial_value(findMap(abi::bpf::ManifestSection), &Size);
-  return {static_cast<const char *>(Bytes), Size};
-}
-
-std::string Object::load(std::string_view Name, const Heap::Pin &Memory) {
+std::string Object::load(std::string_view Name, const MapHeap::Pin &Memory) {
   Libbpf::Silence Quiet(Api);
   bpf_program *Wanted =
       Api.bpf_object__find_program_by_name(Handle, std::string(Name).c_str());

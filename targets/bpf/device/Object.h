@@ -1,7 +1,7 @@
 // A BPF image in libbpf's hands.
 #pragma once
 
-#include "targets/bpf/device/Heap.h"
+#include "targets/bpf/device/MapHeap.h"
 
 namespace het::runtime::bpf {
 
@@ -13,12 +13,9 @@ public:
   Object &operator=(const Object &) = delete;
   ~Object();
 
-  /// The bytes of the abi::bpf::Manifest.
-  std::string manifest() const;
-
   /// Loads one program, and nothing else, for the heap as it is now. Returns
   /// why Linux refused, or "". May be called once.
-  std::string load(std::string_view Name, const Heap::Pin &Memory);
+  std::string load(std::string_view Name, const MapHeap::Pin &Memory);
   /// The descriptor of the loaded program.
   int program() const { return Program; }
 

@@ -19,21 +19,22 @@ size_t aligned(size_t Bytes) {
   return (Bytes + abi::MemoryAlign - 1) & -abi::MemoryAlign;
 }
 
-/// Its memory in the heap is the request, the shared memory, and then the
-/// locals and the stack of each context.
+/// Its memory in the heap is the contexts, the request, the shared memory, and
+/// then the locals and the stack of each context.
 class Runner {
 public:
   Runner(const Share &Job, uint64_t Begin, uint64_t End)
       : Job(Job), Work(Job.Work), Plan(Job.Plan),
         Count(Plan.How == Schedule::Fibers ? Work.Shape.threads() : 1),
-        SharedAt(aligned(sizeof(Request) + Work.Kernel.Info->ArgumentBytes)),
+        RequestAt(aligned(Count * Job.ContextBytes)),
+        SharedAt(RequestAt +
+                 aligned(sizeof(Request) + Work.Kernel.Info->ArgumentBytes)),
         LocalsAt(SharedAt + aligned(Plan.SharedBytes + Work.Shape.SharedBytes)),
         OwnBytes(Plan.LocalBytes +
                  (Plan.UsesStack ? aligned(Job.StackBytes / Count) : 0)),
-        Scratch(Job.Memory.borrow(LocalsAt + Count * OwnBytes)),
-        Contexts(Count * Job.ContextBytes / sizeof(uint64_t)) {
-    new (Scratch.get()) Request{Begin, End, Work.Shape};
-    std::memcpy(&Scratch[sizeof(Request)], Work.arguments(),
+        Scratch(Job.Memory.borrow(LocalsAt + Count * OwnBytes)) {
+    new (&Scratch[RequestAt]) Request{Begin, End, Work.Shape};
+    std::memcpy(&Scratch[RequestAt + sizeof(Request)], Work.arguments(),
                 Work.Kernel.Info->ArgumentBytes);
   }
 
@@ -78,10 +79,9 @@ private:
   Context &start(unsigned Number) {
     auto Base = reinterpret_cast<uintptr_t>(Scratch.get());
     uintptr_t Own = Base + LocalsAt + Number * OwnBytes;
-    auto &State = *new (&Contexts[Number * Job.ContextBytes / sizeof(uint64_t)])
-                      Context{};
+    auto &State = *new (&Scratch[Number * Job.ContextBytes]) Context{};
     State.HeapBase = Job.Memory.base();
-    State.Request = Base;
+    State.Request = Base + RequestAt;
     State.Locals = Own;
     State.Constants = reinterpret_cast<uintptr_t>(Job.Constants);
     State.Shared = Base + SharedAt;
@@ -144,9 +144,8 @@ private:
   const abi::bpf::KernelPlan &Plan;
   /// How many contexts there are.
   const size_t Count;
-  const size_t SharedAt, LocalsAt, OwnBytes;
+  const size_t RequestAt, SharedAt, LocalsAt, OwnBytes;
   const Heap::Block Scratch;
-  std::vector<uint64_t> Contexts;
   Fibers Threads{abi::bpf::PollsPerYield};
 };
 

@@ -5,6 +5,8 @@
 #include "targets/bpf/Abi.h"
 #include "targets/bpf/device/Heap.h"
 
+#include <functional>
+
 namespace het::runtime {
 class Device;
 class Launch;

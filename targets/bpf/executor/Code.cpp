@@ -102,6 +102,20 @@ std::string translate(const std::string &Path, std::string_view Request) {
 
 } // namespace
 
+abi::executor::Request
+requestFor(const het::bpf::bytecode::LinkedProgram &Program,
+           const het::bpf::bytecode::Profile &Device) {
+  std::span Bytes = std::as_bytes(std::span(Program.Code));
+  abi::executor::Request Made{
+      {reinterpret_cast<const char *>(Bytes.data()), Bytes.size()}};
+  for (auto [Function, Slot] : Program.Parts)
+    Made.Symbols.push_back({Slot, Function->Name});
+  Made.FrameBytes =
+      std::clamp(Device.StackBytes / 8 * 8, 8U, abi::executor::MaxFrameBytes);
+  Made.Frames = std::clamp(Device.CallDepth, 1U, abi::executor::MaxFrames);
+  return Made;
+}
+
 Code::Code(const abi::executor::Request &Program, std::string_view LibraryDir)
     : FrameBytes(Program.FrameBytes), Frames(Program.Frames) {
   static const std::string Processor = processorKey();

@@ -1,12 +1,19 @@
 // A BPF program as machine code, from the cache or else from the translator.
 #pragma once
 
+#include "targets/bpf/bytecode/Link.h"
+#include "targets/bpf/bytecode/Profile.h"
 #include "targets/bpf/device/Handles.h"
 #include "targets/bpf/executor/Abi.h"
 
 #include <memory>
 
 namespace het::runtime::bpf::executor {
+
+/// It refers to \p Program.
+abi::executor::Request
+requestFor(const het::bpf::bytecode::LinkedProgram &Program,
+           const het::bpf::bytecode::Profile &Device);
 
 class Code {
 public:

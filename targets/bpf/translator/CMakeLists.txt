@@ -1,5 +1,5 @@
 add_executable(bpf-translator
-  Confine.cpp Flow.cpp HardFloats.cpp Lift.cpp Main.cpp Optimize.cpp Translate.cpp
+  Confine.cpp Flow.cpp HardFloats.cpp Hoist.cpp Lift.cpp Main.cpp Optimize.cpp Translate.cpp
   ../bytecode/Instruction.cpp)
 set_target_properties(bpf-translator PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/het)

@@ -30,15 +30,6 @@ namespace {
 
 using abi::executor::Region;
 
-bool isProgramPointer(const Value *V) {
-  return V->getType()->isPtrOrPtrVectorTy() &&
-         V->getType()->getPointerAddressSpace() == ProgramSpace;
-}
-
-Value *loadWord(IRBuilderBase &B, size_t Offset) {
-  return B.CreateLoad(B.getInt64Ty(), fieldAt(B, Offset));
-}
-
 /// Both take the operands of State::Serve, and save the registers that they
 /// use, so that the path that does not call them keeps its own.
 struct SlowPaths {
@@ -97,13 +88,15 @@ public:
   Confiner(Function &F, const SlowPaths &Slow)
       : F(F), Slow(Slow), B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()),
         Weight(1 + F.getInstructionCount() / 256),
-        Window(loadWord(B, offsetof(State, WindowHost))),
-        Stop(BasicBlock::Create(F.getContext(), "stop", &F)) {
-    ReturnInst::Create(F.getContext(), B.getInt64(0), Stop);
+        Window(loadWord(B, offsetof(State, WindowHost))) {
   }
 
   Error run() {
-    addFuel();
+    std::vector<CheckedLoop> Checked = hoistChecks(F, Window);
+    Stop = BasicBlock::Create(F.getContext(), "stop", &F);
+    ReturnInst::Create(F.getContext(), B.getInt64(0), Stop);
+    addFuel(Checked);
+    unroll(F, Checked);
     splitMaskedAccesses();
     for (Instruction *I :
          SmallVector<Instruction *>(make_pointer_range(instructions(F)))) {
@@ -151,12 +144,18 @@ private:
   }
 
   /// The fuel is in a register, except across calls.
-  void addFuel() {
+  void addFuel(ArrayRef<CheckedLoop> Checked) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
     FindFunctionBackedges(F, BackEdges);
-    SetVector<Instruction *> Ticks;
-    for (auto [From, To] : BackEdges)
-      Ticks.insert(&*const_cast<BasicBlock *>(To)->getFirstInsertionPt());
+    // Where fuel is spent, and for how many turns more than one.
+    MapVector<Instruction *, Value *> Ticks;
+    for (auto [From, To] : BackEdges) {
+      const auto *Own = std::ranges::find(Checked, To, &CheckedLoop::Header);
+      if (Own != Checked.end())
+        Ticks[Own->Entry] = Own->Turns;
+      else
+        Ticks[&*const_cast<BasicBlock *>(To)->getFirstInsertionPt()] = B.getInt64(0);
+    }
     SmallVector<Instruction *> Leaving;
     for (Instruction &I : instructions(F))
       if ((isa<ReturnInst>(I) && I.getParent() != Stop) ||
@@ -168,13 +167,15 @@ private:
     auto Reload = [&] {
       B.CreateStore(loadWord(B, offsetof(State, Fuel)), Fuel);
     };
+    B.SetInsertPoint(cast<Instruction>(Window)->getNextNode());
     Reload();
     if (F.getName() != EntryName)
-      Ticks.insert(&*B.GetInsertPoint());
-    for (Instruction *I : Ticks) {
+      Ticks[&*B.GetInsertPoint()] = B.getInt64(0);
+    for (auto [I, More] : Ticks) {
       B.SetInsertPoint(I);
+      Value *Cost = B.CreateMul(B.CreateAdd(More, B.getInt64(1)), B.getInt64(Weight));
       Value *Left =
-          B.CreateSub(B.CreateLoad(B.getInt64Ty(), Fuel), B.getInt64(Weight));
+          B.CreateSub(B.CreateLoad(B.getInt64Ty(), Fuel), Cost);
       B.CreateStore(Left, Fuel);
       rarely(B.CreateIsNeg(Left));
       ask(Slow.Ask, Call::Poll, Left, 0);
@@ -198,18 +199,6 @@ private:
     return F.getDataLayout().getTypeStoreSize(T);
   }
 
-  Value *leavesWindow(Value *Offset, uint64_t Size) {
-    unsigned Log = Log2_64_Ceil(Size);
-    if (Log > abi::executor::WidestAccessLog2)
-      return B.getTrue();
-    return B.CreateICmpUGE(
-        Offset, loadWord(B, offsetof(State, WindowLimits) + 8 * Log));
-  }
-
-  Value *inWindow(Value *Offset) {
-    return B.CreatePtrAdd(B.CreateIntToPtr(Window, B.getPtrTy()), Offset);
-  }
-
   /// A masked access stays one only where all its lanes are in the window.
   void splitMaskedAccesses() {
     for (Instruction *I :
@@ -226,10 +215,10 @@ private:
         continue;
       B.SetInsertPoint(Access);
       Value *Offset = B.CreatePtrToInt(Pointer, B.getInt64Ty());
-      Pointer = inWindow(Offset);
+      Pointer = inWindow(B, Window, Offset);
       Instruction *ByLanes = nullptr, *Whole = nullptr;
       SplitBlockAndInsertIfThenElse(
-          leavesWindow(Offset, sizeOf(T)), Access, &ByLanes, &Whole,
+          leavesWindow(B, Offset, sizeOf(T)), Access, &ByLanes, &Whole,
           MDBuilder(F.getContext()).createUnlikelyBranchWeights());
       CallInst *Direct = CallInst::Create(
           Intrinsic::getOrInsertDeclaration(
@@ -267,7 +256,7 @@ private:
                          loadWord(B, offsetof(State, MinusWindowStart)));
     };
     BasicBlock *Checked = Access.getParent();
-    rarely(leavesWindow(Offset, Size));
+    rarely(leavesWindow(B, Offset, Size));
     Value *Host =
         ask(Slow.Locate, isa<LoadInst>(Access) ? Call::Read : Call::Write,
             Address(), Size);
@@ -278,7 +267,7 @@ private:
     PHINode *Final = B.CreatePHI(B.getInt64Ty(), 2);
     Final->addIncoming(Offset, Checked);
     Final->addIncoming(Moved, Located);
-    Pointer = inWindow(Final);
+    Pointer = inWindow(B, Window, Final);
     Access.dropUnknownNonDebugMetadata();
     if (Access.isAtomic()) {
       rarely(
@@ -296,7 +285,7 @@ private:
   /// What one turn of a loop costs, since it may be as long as the function.
   const uint64_t Weight;
   Value *const Window;
-  BasicBlock *const Stop;
+  BasicBlock *Stop = nullptr;
   /// Accesses that are put before those instructions at the end.
   SmallVector<std::pair<Instruction *, Instruction *>> Masked;
 };

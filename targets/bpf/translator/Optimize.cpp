@@ -1,10 +1,12 @@
 // A short pipeline for code that a compiler has been over once. None of its
 // passes makes a call to a library, or changes a function's parameters.
 
+#include "passes/Likelihood.h"
 #include "targets/bpf/translator/Steps.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -15,27 +17,39 @@ namespace {
 /// Past this, only passes whose time is linear run.
 constexpr size_t MaxOptimizedSize = 100'000;
 
-/// Lets the vectoriser have the accesses that move through memory with an
-/// innermost loop. Any other may be polling, or be there only to fault.
+/// Lets the vectoriser have the accesses that an innermost loop moves by a fixed
+/// step. Any other may be polling, and would be done lane by lane.
 struct ReleaseStreams : PassInfoMixin<ReleaseStreams> {
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    for (Loop *L : Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
-      if (!L->isInnermost())
+    auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+    auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+    for (Instruction &I : instructions(F)) {
+      Value *Pointer = getLoadStorePointerOperand(&I);
+      Loop *L = Loops.getLoopFor(I.getParent());
+      if (!Pointer || !L || !L->isInnermost() || I.isAtomic())
         continue;
-      for (BasicBlock *Block : L->blocks())
-        for (Instruction &I : *Block) {
-          Value *Pointer = getLoadStorePointerOperand(&I);
-          if (!Pointer || I.isAtomic() || L->isLoopInvariant(Pointer))
-            continue;
-          if (auto *Store = dyn_cast<StoreInst>(&I))
-            Store->setVolatile(false);
-          else if (!I.use_empty())
-            cast<LoadInst>(I).setVolatile(false);
-        }
+      // The vectoriser tests at run time that a 32-bit index does not wrap.
+      const SCEVAddRecExpr *Walk = PredicatedScalarEvolution(Evolution, *L).getAsAddRec(Pointer);
+      if (!Walk || Walk->getLoop() != L || !isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)))
+        continue;
+      if (auto *Store = dyn_cast<StoreInst>(&I))
+        Store->setVolatile(false);
+      else if (!I.use_empty()) // It may be there only to fault.
+        cast<LoadInst>(I).setVolatile(false);
     }
     return PreservedAnalyses::none();
   }
 };
+
+void guessBranches(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    if (auto *Choice = dyn_cast<SwitchInst>(&I))
+      expectDefault(*Choice);
+    // Or x86's back end would make branches of those that wait for a load.
+    if (isa<SelectInst>(I))
+      I.setMetadata(LLVMContext::MD_unpredictable, MDNode::get(F.getContext(), {}));
+  }
+}
 
 } // namespace
 
@@ -71,6 +85,7 @@ void optimize(Module &M, TargetMachine &Machine) {
       "instcombine<no-verify-fixpoint>,simplifycfg,loop-vectorize,"
       "instcombine<no-verify-fixpoint>,simplifycfg,vector-combine,loop-mssa("
       "licm))");
+  for_each(M, guessBranches);
 }
 
 } // namespace het::bpf::translator

@@ -29,6 +29,26 @@ inline llvm::Value *fieldAt(llvm::IRBuilderBase &B, size_t Offset) {
                         B.getInt64(Offset));
 }
 
+inline llvm::Value *loadWord(llvm::IRBuilderBase &B, size_t Offset) {
+  return B.CreateLoad(B.getInt64Ty(), fieldAt(B, Offset));
+}
+
+inline bool isProgramPointer(const llvm::Value *V) {
+  return V->getType()->isPtrOrPtrVectorTy() && V->getType()->getPointerAddressSpace() == ProgramSpace;
+}
+
+inline llvm::Value *leavesWindow(llvm::IRBuilderBase &B, llvm::Value *Offset, uint64_t Size) {
+  size_t Log = llvm::Log2_64_Ceil(Size);
+  if (Log > abi::executor::WidestAccessLog2)
+    return B.getTrue();
+  return B.CreateICmpUGE(Offset, loadWord(B, offsetof(State, WindowLimits) + 8 * Log));
+}
+
+/// \p Window is State::WindowHost, as an integer.
+inline llvm::Value *inWindow(llvm::IRBuilderBase &B, llvm::Value *Window, llvm::Value *Offset) {
+  return B.CreatePtrAdd(B.CreateIntToPtr(Window, B.getPtrTy()), Offset);
+}
+
 /// An instruction's line is its slot plus one, and zero if that is unknown.
 inline llvm::Value *slotOf(llvm::IRBuilderBase &B) {
   llvm::DebugLoc At = B.getCurrentDebugLocation();
@@ -65,6 +85,16 @@ void defineInHardware(llvm::Function &F, llvm::StringRef Name,
 
 // Optimize.cpp
 void optimize(llvm::Module &M, llvm::TargetMachine &Machine);
+
+// Hoist.cpp
+struct CheckedLoop {
+  llvm::BasicBlock *Header;
+  /// The branch to it, and the most times that it goes back.
+  llvm::Instruction *Entry;
+  llvm::Value *Turns;
+};
+std::vector<CheckedLoop> hoistChecks(llvm::Function &F, llvm::Value *Window);
+void unroll(llvm::Function &F, llvm::ArrayRef<CheckedLoop> Checked);
 
 // Confine.cpp
 llvm::Error confine(llvm::Module &M);

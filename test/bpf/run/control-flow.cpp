@@ -3,6 +3,7 @@
 // REQUIRES: bpf-kernel
 // Checking the IR of kernels this large after each pass would take a minute.
 // RUN: %build/bin/het++ -O2 -std=c++20 --offload-arch=bpf %s -o %t && %t
+// RUN: env HET_BPF_PROFILE=linux %t
 
 #include "Inputs/check.h"
 

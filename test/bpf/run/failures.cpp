@@ -2,6 +2,7 @@
 //
 // REQUIRES: bpf-kernel
 // RUN: %het++ -O2 -std=c++20 --offload-arch=bpf %s -o %t && %t
+// RUN: env HET_BPF_PROFILE=linux %t
 
 #include "Inputs/check.h"
 
@@ -20,11 +21,11 @@ int main() {
   };
 
   requireError("was passed a foreign pointer", [&] { Store(&Host, 0); });
-  requireError("failures.cpp:16: an access outside",
+  requireError("failures.cpp:17: an access outside",
                [&] { Store(nullptr, 0); });
   for (long Index : {-1L << 20, 1L << 26, 1L << 27, 1L << 30, 1L << 40})
     requireError("outside the BPF heap", [&] { Store(Data, Index); });
-  requireError("failures.cpp:19: an access outside", StoreThroughSlot);
+  requireError("failures.cpp:20: an access outside", StoreThroughSlot);
   *Slot = &Host;
   requireError("outside the BPF heap", StoreThroughSlot);
   requireError("outside the BPF heap", [&] {

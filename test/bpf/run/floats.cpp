@@ -2,6 +2,7 @@
 //
 // REQUIRES: bpf-kernel
 // RUN: %het++ -O2 -std=c++23 --offload-arch=bpf %s -o %t && %t 200000
+// RUN: env HET_BPF_PROFILE=linux %t 200000
 
 #include "Inputs/check.h"
 

@@ -2,6 +2,7 @@
 //
 // REQUIRES: bpf-kernel
 // RUN: %het++ -O2 -std=c++20 --offload-arch=bpf %s -o %t && %t
+// RUN: env HET_BPF_PROFILE=linux %t
 // RUN: %het++ -O0 -g -std=c++20 --offload-arch=bpf %s -o %t && %t
 
 #include "Inputs/check.h"

@@ -2,6 +2,7 @@
 //
 // REQUIRES: bpf-kernel
 // RUN: %het++ -O2 -std=c++20 --offload-arch=bpf %s -o %t && %t
+// RUN: env HET_BPF_PROFILE=linux %t
 
 #include "Inputs/check.h"
 
@@ -29,7 +30,7 @@ int main() {
   REQUIRE(std::count(Bytes, Bytes + Long, 1) == Long);
 
   // A failure on one thread stops the others.
-  requireError("'main::lambda@long-runs.cpp:34' failed: a trap", [&] {
+  requireError("'main::lambda@long-runs.cpp:35' failed: a trap", [&] {
     Dev.launch(2,
                [=](size_t I) {
                  Out[I] = wander(I ? ~u64(0) : Long);

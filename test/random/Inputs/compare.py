@@ -16,7 +16,7 @@ from pathlib import Path
 from programs import is_cuda, source
 
 LEVELS = ["baseline", "avx2", "avx512"]
-BPF = "bpf"
+BPF = ["bpf", "bpf:user"]
 FAILED = "failed: "
 # For each seed and level, a hash, or FAILED and the cause.
 Results = dict[int, dict[str, str]]
@@ -67,8 +67,8 @@ def run(binary: Path, seeds: list[int], level: str, seconds: float) -> dict[int,
     while left := [seed for seed in seeds if seed not in results]:
         command = [str(binary), str(left[0])]
         where = {"HET_DEVICE": "cpu", "HET_CPU_LEVEL": level}
-        if level == BPF:
-            where = {"HET_DEVICE": BPF}
+        if level in BPF:
+            where = {"HET_DEVICE": level}
         output, error = execute(command, seconds, **where)
         printed = dict(line.partition(" ")[::2] for line in output.splitlines())
         results |= {seed: printed[str(seed)] for seed in left if str(seed) in printed}
@@ -94,7 +94,7 @@ def evaluate(options: Options, seeds: list[int], optimize: bool) -> Results:
         flags, levels = ["-O3", *shlex.split(options.flags)], options.levels
     with tempfile.TemporaryDirectory(prefix="het-random-") as folder:
         path, binary = write_source(Path(folder), seeds), Path(folder, "programs")
-        targets = ",".join({BPF if level == BPF else "cpu" for level in levels})
+        targets = ",".join({"bpf" if level in BPF else "cpu" for level in levels})
         command = [options.compiler, "-w", f"--offload-arch={targets}", *flags]
         command += [str(path), "-o", str(binary)]
         _, error = execute(command, options.timeout + 2 * len(seeds), TMPDIR=folder)
@@ -164,7 +164,7 @@ def parse_options() -> Options:
     add("--first", type=int, default=1, help="the first seed")
     add("--count", type=int, default=100, help="the number of programs")
     add("--flags", default="", help="more flags for -O3, as in --flags=-march=native")
-    images = [*LEVELS, BPF]
+    images = [*LEVELS, *BPF]
     add("--levels", nargs="+", choices=images, default=LEVELS, help="images to run")
     add("--jobs", type=int, default=1, help="files to work on at once")
     add("--batch", type=int, default=40, help="programs in a file")
