@@ -111,7 +111,8 @@ requestFor(const het::bpf::bytecode::LinkedProgram &Program,
   for (auto [Function, Slot] : Program.Parts)
     Made.Symbols.push_back({Slot, Function->Name});
   Made.FrameBytes =
-      std::clamp(Device.StackBytes / 8 * 8, 8U, abi::executor::MaxFrameBytes);
+      (std::clamp(Device.StackBytes, 1U, abi::executor::MaxFrameBytes) + 15) /
+      16 * 16;
   Made.Frames = std::clamp(Device.CallDepth, 1U, abi::executor::MaxFrames);
   return Made;
 }

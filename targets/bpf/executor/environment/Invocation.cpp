@@ -34,7 +34,10 @@ uint64_t cellAddress(size_t Index, const Map &Of, uint64_t Cell) {
 }
 
 uint64_t Invocation::run() {
-  setWindow(PacketAt, Shared.Data.linear());
+  if (Loaded.Kind == Context::Syscall)
+    setWindow(ContextAt, Shared.ContextBytes);
+  else
+    setWindow(PacketAt, Shared.Data.linear());
   try {
     if (Loaded.Kind == Context::Memory) {
       uint64_t Size = Shared.Data.all().size();

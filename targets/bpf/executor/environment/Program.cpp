@@ -165,11 +165,7 @@ void Program::divertTailCall(uint64_t Slot) {
 
 void Program::translate() {
   using namespace abi::executor;
-  Request Wanted{
-      asText(std::as_bytes(std::span(Linked.Code))),
-      {},
-      (std::clamp(Options.Device.StackBytes, 1U, MaxFrameBytes) + 15) / 16 * 16,
-      std::clamp(Options.Device.CallDepth, 1U, MaxFrames)};
+  Request Wanted = requestFor(Linked, Options.Device);
   Translated = Options.Translate
                    ? std::make_unique<Code>(
                          Wanted, *abi::decode<Reply>(Options.Translate(Wanted)))
