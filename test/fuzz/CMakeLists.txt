@@ -22,3 +22,26 @@ het_add_fuzzer(profile test/fuzz/Profile.cpp runtime/Json.cpp
 set(parts Analysis Check Format Instruction Inventory Object ObjectBtf Profile ProfileFile)
 list(TRANSFORM parts REPLACE ".+" "targets/bpf/bytecode/\\0.cpp")
 het_add_fuzzer(check test/fuzz/Check.cpp runtime/Json.cpp ${parts})
+
+# The user-space executor, with the same instrumentation. Generated code lacks
+# what the check of function types reads.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/bpf/bytecode/*.cpp
+  ${PROJECT_SOURCE_DIR}/targets/bpf/executor/*.cpp
+  ${PROJECT_SOURCE_DIR}/targets/bpf/executor/environment/*.cpp)
+add_library(fuzzed_executor STATIC ${sources} ${PROJECT_SOURCE_DIR}/runtime/Json.cpp
+  ${PROJECT_SOURCE_DIR}/targets/bpf/device/Libbpf.cpp)
+target_include_directories(fuzzed_executor PUBLIC ${PROJECT_SOURCE_DIR}/runtime/include)
+target_compile_options(fuzzed_executor PRIVATE
+  $<TARGET_PROPERTY:fuzz-check,COMPILE_OPTIONS> -fno-sanitize=function)
+
+file(GLOB translator CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/targets/bpf/translator/*.cpp)
+list(FILTER translator EXCLUDE REGEX Main.cpp)
+het_add_fuzzer(object test/fuzz/Object.cpp)
+het_add_fuzzer(helpers test/fuzz/Helpers.cpp)
+het_add_fuzzer(bytecode test/fuzz/Bytecode.cpp ${translator})
+target_include_directories(fuzz-bytecode SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(fuzz-bytecode PRIVATE LLVM)
+foreach(name object helpers bytecode)
+  target_link_libraries(fuzz-${name} PRIVATE fuzzed_executor)
+endforeach()

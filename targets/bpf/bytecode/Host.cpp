@@ -4,6 +4,7 @@
 
 #include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <system_error>
 #include <unistd.h>
 
 #include <cstring>

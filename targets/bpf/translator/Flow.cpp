@@ -1,6 +1,7 @@
 #include "targets/bpf/translator/Flow.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <set>

@@ -1,8 +1,9 @@
 // bpf-translator: reads an abi::executor::Request, and writes the Reply.
 
-#include "targets/bpf/translator/Steps.h"
+#include "targets/bpf/translator/Translate.h"
 
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <sys/resource.h>
 

@@ -34,18 +34,22 @@ inline llvm::Value *loadWord(llvm::IRBuilderBase &B, size_t Offset) {
 }
 
 inline bool isProgramPointer(const llvm::Value *V) {
-  return V->getType()->isPtrOrPtrVectorTy() && V->getType()->getPointerAddressSpace() == ProgramSpace;
+  return V->getType()->isPtrOrPtrVectorTy() &&
+         V->getType()->getPointerAddressSpace() == ProgramSpace;
 }
 
-inline llvm::Value *leavesWindow(llvm::IRBuilderBase &B, llvm::Value *Offset, uint64_t Size) {
+inline llvm::Value *leavesWindow(llvm::IRBuilderBase &B, llvm::Value *Offset,
+                                 uint64_t Size) {
   size_t Log = llvm::Log2_64_Ceil(Size);
   if (Log > abi::executor::WidestAccessLog2)
     return B.getTrue();
-  return B.CreateICmpUGE(Offset, loadWord(B, offsetof(State, WindowLimits) + 8 * Log));
+  return B.CreateICmpUGE(Offset,
+                         loadWord(B, offsetof(State, WindowLimits) + 8 * Log));
 }
 
 /// \p Window is State::WindowHost, as an integer.
-inline llvm::Value *inWindow(llvm::IRBuilderBase &B, llvm::Value *Window, llvm::Value *Offset) {
+inline llvm::Value *inWindow(llvm::IRBuilderBase &B, llvm::Value *Window,
+                             llvm::Value *Offset) {
   return B.CreatePtrAdd(B.CreateIntToPtr(Window, B.getPtrTy()), Offset);
 }
 
@@ -98,9 +102,5 @@ void unroll(llvm::Function &F, llvm::ArrayRef<CheckedLoop> Checked);
 
 // Confine.cpp
 llvm::Error confine(llvm::Module &M);
-
-// Translate.cpp
-/// Returns an encoded abi::executor::Reply.
-std::string translate(const abi::executor::Request &Program);
 
 } // namespace het::bpf::translator

@@ -1,5 +1,6 @@
 // The order of the steps, and the link into one block of code.
 
+#include "targets/bpf/translator/Translate.h"
 #include "targets/bpf/translator/Steps.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"

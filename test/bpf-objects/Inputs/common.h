@@ -2,8 +2,6 @@
 
 #include <linux/bpf.h>
 
-#include <bpf/bpf_helpers.h>
-
 #define MAP(name, kind, capacity, Key, Value, flags)                           \
   struct {                                                                     \
     __uint(type, BPF_MAP_TYPE_##kind);                                         \
@@ -19,4 +17,4 @@
     __uint(max_entries, 4096);                                                 \
   } name SEC(".maps")
 
-char licence[] SEC("license") = "GPL";
+char licence[] __attribute__((section("license"))) = "GPL";

@@ -1,6 +1,8 @@
 // Counts packets by their EtherType, and drops the long ones.
 #include "common.h"
 
+#include <bpf/bpf_helpers.h>
+
 MAP(counts, HASH, 16, __u16, __u64, 0);
 RING(dropped);
 

@@ -1,6 +1,8 @@
 // Each program makes the call that its variables or arguments describe.
 #include "common.h"
 
+#include <bpf/bpf_helpers.h>
+
 struct route {
   __u32 bits, address;
 };

@@ -1,6 +1,8 @@
 // Programs of several types, and some that Linux's verifier would refuse.
 #include "common.h"
 
+#include <bpf/bpf_helpers.h>
+
 MAP(bytes, ARRAY, 2, __u32, __u8[8], 0);
 MAP(ports, DEVMAP, 4, __u32, __u32, 0);
 MAP(samples, PERF_EVENT_ARRAY, 0, __u32, __u32, 0);

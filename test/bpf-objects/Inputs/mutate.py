@@ -14,7 +14,9 @@ statuses = Counter()
 for number in range(200):
     data = bytearray(original)
     for _ in range(source.randint(1, 8)):
-        data[source.randrange(len(data))] = source.choice([0, 1, 255, source.randrange(256)])
+        data[source.randrange(len(data))] = source.choice(
+            [0, 1, 255, source.randrange(256)]
+        )
     mutant.write_bytes(data)
     command = [het, "bpf-run", mutant, "--timeout=0.05", "--packet=" + "00" * 20]
     done = subprocess.run(command, capture_output=True, timeout=60, check=False)

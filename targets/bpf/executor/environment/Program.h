@@ -14,7 +14,7 @@ struct Settings {
   static const bytecode::Profile &defaultDevice();
 
   /// As for Code.
-  std::string LibraryDir;
+  std::string LibraryDir = {};
   bytecode::Profile Device = defaultDevice();
   double Seconds = defaultSeconds();
   /// Whether probe_read_user sees this process, as it does in Linux. That is
