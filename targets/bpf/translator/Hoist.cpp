@@ -180,6 +180,7 @@ std::vector<CheckedLoop> hoistChecks(Function &F, Value *Window) {
       Guards.pop_back();
   }
   std::vector<CheckedLoop> Checked;
+  Checked.reserve(Guards.size());
   for (Guard &Each : Guards)
     Checked.push_back(Each.split(Window));
   return Checked;

@@ -14,6 +14,8 @@ using namespace llvm;
 namespace het::bpf::translator {
 namespace {
 
+/// The code generator's time grows with the square of a function's size.
+constexpr size_t MaxInlinedSize = 200;
 /// Past this, only passes whose time is linear run.
 constexpr size_t MaxOptimizedSize = 100'000;
 
@@ -71,6 +73,9 @@ void optimize(Module &M, TargetMachine &Machine) {
   };
 
   Run("function(sroa,early-cse,simplifycfg,adce),always-inline");
+  for (Function &F : M)
+    if (F.getInstructionCount() > MaxInlinedSize)
+      F.addFnAttr(Attribute::NoInline);
   if (M.getInstructionCount() > MaxOptimizedSize)
     return;
   Run("cgscc(inline,function(instcombine<no-verify-fixpoint>,simplifycfg)),"
