@@ -1,5 +1,5 @@
 #include "driver/BpfTools.h"
-#include "driver/Records.h"
+#include "passes/Records.h"
 #include "runtime/Spelling.h"
 #include "targets/bpf/bytecode/Check.h"
 #include "targets/bpf/bytecode/Host.h"

@@ -5,7 +5,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(hetcc
-  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Records.cpp Report.cpp
+  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Report.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
   BpfJob.cpp CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
   libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp
@@ -43,6 +43,22 @@ add_custom_command(
 add_custom_target(het_cuda_pch ALL DEPENDS ${pch}.stamp)
 install(DIRECTORY ${pch} DESTINATION lib/het)
 
+# The standard catalog, which hetcc itself compiles.
+set(standard ${PROJECT_BINARY_DIR}/lib/het/libhet_standard.so)
+set(source ${PROJECT_SOURCE_DIR}/runtime/catalog/Standard.cpp)
+file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/include/het/catalog/*
+     ${PROJECT_SOURCE_DIR}/runtime/Abi.h ${PROJECT_SOURCE_DIR}/runtime/catalog/Entry.h
+     ${PROJECT_SOURCE_DIR}/targets/*/Abi.h)
+add_custom_command(
+  OUTPUT ${standard}
+  COMMAND hetcc -O2 -shared -fPIC --offload-arch=all ${source} -o ${standard}
+          "-Wl,-rpath,$ORIGIN/.."
+  DEPENDS ${source} ${inputs} ${pch}.stamp
+  COMMENT "Compiling the standard catalog" VERBATIM)
+add_custom_target(het_standard ALL DEPENDS ${standard})
+add_dependencies(het_standard het_cuda_pch)
+install(FILES ${standard} DESTINATION lib/het)
+
 # A folder in the shape of a CUDA Toolkit, for builds that ask for one.
 set(toolkit ${PROJECT_BINARY_DIR}/lib/het/cuda)
 file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib64)
@@ -55,14 +71,16 @@ endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
 add_executable(het BpfBytes.cpp BpfRun.cpp BpfTools.cpp
-  Het.cpp Inspect.cpp Records.cpp)
+  CatalogTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
 # Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.
 target_link_libraries(het PRIVATE het_static LLVMObject LLVMDemangle)
 add_dependencies(het bpf-translator)
 target_link_options(het PRIVATE -static-libstdc++ -static-libgcc
-  LINKER:--gc-sections,--as-needed)
+  LINKER:--gc-sections,--as-needed
+  # The libraries that it calibrates use its runtime.
+  LINKER:--export-dynamic-symbol=het_*,--export-dynamic-symbol=__het_*)
 
 install(TARGETS hetcc het DESTINATION bin)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/het++ DESTINATION bin)

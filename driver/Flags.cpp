@@ -1,4 +1,5 @@
 #include "driver/Flags.h"
+#include "passes/catalog/Files.h"
 #include "targets/bpf/bytecode/Profile.h"
 #include "targets/cuda/compile/Toolkit.h"
 
@@ -6,6 +7,8 @@
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
+
+#include <set>
 
 using namespace llvm;
 using namespace clang::options;
@@ -27,6 +30,11 @@ Expected<bool> takeOwnFlag(const opt::Arg &Option, StringRef Text,
     Result.TempsDir = BesideOutput ? sys::path::parent_path(Output) : "";
   } else if (Text == "-fno-het-opt" || Text == "-fhet-opt") {
     Result.AcrossBoundary = Text == "-fhet-opt";
+  } else if (Text.consume_front("--kernel-catalog=")) {
+    if (!Result.Catalogs)
+      Result.Catalogs = std::make_shared<catalog::Files>();
+    if (Error E = Result.Catalogs->add(Text))
+      return E;
   } else if (auto Device = bpf::bytecode::profileOfFlag(Text)) {
     if (!*Device)
       return createStringError(Device->error());
@@ -73,6 +81,21 @@ void addDriverLibrary(Flags &Result, const cuda::Toolkit &Found) {
                      "--start-no-unused-arguments",
                      "-Wl,--push-state,--as-needed", "-Xlinker", Stub.c_str(),
                      "-Wl,--pop-state", "--end-no-unused-arguments"});
+}
+
+/// A change to a catalog rebuilds the object, and the program finds its
+/// libraries.
+void addCatalogs(Flags &Result) {
+  std::vector<std::string> &Clang = Result.ClangArguments;
+  Clang.emplace_back("--start-no-unused-arguments");
+  for (const auto &File : Result.Catalogs->All)
+    Clang.insert(Clang.end(), {"-Xclang", "-fdepfile-entry=" + File->Path});
+  std::set<StringRef> Folders;
+  for (const catalog::Entry *Each : Result.Catalogs->entries())
+    if (StringRef Folder = sys::path::parent_path(Each->Library);
+        Result.Catalogs->isShared(*Each) && Folders.insert(Folder).second)
+      Clang.insert(Clang.end(), {"-Xlinker", ("-rpath=" + Folder).str()});
+  Clang.emplace_back("--end-no-unused-arguments");
 }
 
 /// Clang refuses one -o for several compiled inputs. We merge them.
@@ -143,6 +166,11 @@ Expected<Flags> parseFlags(ArrayRef<const char *> Arguments,
   for (auto [Word, IsOurs] : zip(Words, Ours))
     if (!IsOurs)
       Clang.emplace_back(Word);
+  if (Result.Catalogs) {
+    if (Error E = Result.Catalogs->checkLibraries())
+      return E;
+    addCatalogs(Result);
+  }
   if (Result.Cuda.LinksDriver)
     addDriverLibrary(Result, Found);
   return Result;
@@ -163,6 +191,8 @@ void printOwnHelp(raw_ostream &OS) {
   --cuda-path=DIR       Where the CUDA Toolkit is, for ptxas and libdevice
   -emit-llvm            With -c or -S: the one module, with every target in it
   -save-temps           Also leaves NAME.host.o and each target's object
+  --kernel-catalog=FILE[:PRIORITY]
+                        Adds kernels for het::call: JSON, a library or an object
   -fno-het-opt          No optimisation across the boundary
 
 All other flags are clang's:

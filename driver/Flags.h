@@ -15,6 +15,10 @@ namespace bpf::bytecode {
 struct Profile;
 } // namespace bpf::bytecode
 
+namespace catalog {
+class Files;
+}
+
 struct Flags {
   /// For clang's driver, with the program's name first.
   std::vector<std::string> ClangArguments;
@@ -26,6 +30,8 @@ struct Flags {
   std::string ToolkitPath;
   /// See CodeOptions::BpfProfile.
   std::shared_ptr<const bpf::bytecode::Profile> BpfProfile;
+  /// From --kernel-catalog, or else null.
+  std::shared_ptr<catalog::Files> Catalogs;
   bool Contract = false;
   bool AcrossBoundary = true;
   bool EmitLLVM = false;

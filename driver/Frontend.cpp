@@ -112,6 +112,7 @@ private:
     const CodeGenOptions &Code = Clang.getCodeGenOpts();
     const FrontendOptions &Frontend = Clang.getFrontendOpts();
     State->Targets = Options.Targets;
+    State->Catalogs = Options.Catalogs;
     State->Report = [this](llvm::Module &, Error E) {
       report(Clang.getDiagnostics(), std::move(E));
     };

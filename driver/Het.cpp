@@ -3,10 +3,13 @@
 #include "het/het.h"
 #include "driver/BpfRun.h"
 #include "driver/BpfTools.h"
+#include "driver/CatalogTool.h"
 #include "driver/Inspect.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -40,6 +43,13 @@ Error inspectFiles(ArrayRef<const char *> Paths) {
   return Error::success();
 }
 
+Error runCatalog(ArrayRef<const char *> Words) {
+  std::string Self = sys::fs::getMainExecutable(nullptr, nullptr);
+  return het::runCatalogTool(
+      Words,
+      sys::path::parent_path(sys::path::parent_path(Self)).str() + "/lib/het");
+}
+
 struct Tool {
   StringLiteral Name, Operands, Purpose;
   Error (*Run)(ArrayRef<const char *>);
@@ -59,6 +69,10 @@ constexpr Tool Tools[] = {
      "Run an object's program, or hex bytecode from standard input, in user "
      "space",
      het::runBpf},
+    {"catalog", "[OPTION...] [FILE[:PRIORITY]...]",
+     "List catalogs' kernels, say which one a call gets, or time them; see "
+     "--help",
+     runCatalog},
 };
 
 void printUsage(raw_ostream &OS) {

@@ -1,5 +1,5 @@
 #include "driver/Inspect.h"
-#include "driver/Records.h"
+#include "passes/Records.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

@@ -1,6 +1,6 @@
 #include "driver/Link.h"
-#include "driver/Records.h"
 #include "passes/DeviceLink.h"
+#include "passes/Records.h"
 #include "passes/Targets.h"
 
 #include "lld/Common/Driver.h"

@@ -7,7 +7,7 @@ add_library(het_compiler OBJECT
   ViewPipeline.cpp Vocabulary.cpp CountedLoop.cpp Divergence.cpp Regions.cpp
   ThreadState.cpp TargetMetadata.cpp Cuts.cpp Locals.cpp Warps.cpp
   InexactMath.cpp Pinned.cpp Versions.cpp InlineMath.cpp KernelCode.cpp LibraryMath.cpp
-  Schedule.cpp SharedAtomics.cpp WideConversions.cpp ../runtime/Json.cpp
+  Schedule.cpp SharedAtomics.cpp WideConversions.cpp
   boundary/Accesses.cpp boundary/Assume.cpp boundary/DeadArguments.cpp
   boundary/Explain.cpp boundary/Expose.cpp boundary/Exposer.cpp
   boundary/Facts.cpp boundary/HostModel.cpp boundary/HostValues.cpp
@@ -25,6 +25,9 @@ target_sources(het_compiler PRIVATE
   sequence/DropWaits.cpp sequence/Fuse.cpp sequence/FusedKernel.cpp
   sequence/Gather.cpp sequence/HostPaths.cpp sequence/Intermediates.cpp
   sequence/KernelAccesses.cpp)
+target_sources(het_compiler PRIVATE Annotations.cpp Records.cpp
+  catalog/Dispatch.cpp catalog/Entries.cpp catalog/Files.cpp catalog/Lower.cpp)
+target_sources(het_compiler INTERFACE $<TARGET_OBJECTS:het_common>)
 target_include_directories(het_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het_compiler PUBLIC HET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(het_compiler PUBLIC LLVM)

@@ -5,6 +5,7 @@
 #include "passes/View.h"
 #include "passes/boundary/Origins.h"
 #include "passes/boundary/Specialize.h"
+#include "passes/catalog/Lower.h"
 
 #include "llvm/IR/PassInstrumentation.h"
 
@@ -16,6 +17,7 @@ namespace {
 enum Step : uint8_t {
   CheckSeal,
   Unseal,
+  Catalog,
   Raise,
   Place,
   Verify,
@@ -45,6 +47,7 @@ enum Step : uint8_t {
 constexpr StringLiteral StepNames[] = {
     "het-check-seal",
     "het-unseal",
+    "het-catalog",
     "het-raise",
     "het-place",
     "het-verify",
@@ -149,6 +152,10 @@ void add(ModulePassManager &Passes, Step Which,
       unseal(M);
       return Error::success();
     });
+  case Catalog:
+    return add<Catalog>(Passes, State, [](Module &M, Compilation &C) {
+      return catalog::lower(M, C.Catalogs.get(), C.Targets, C.Options.Code);
+    });
   case Raise:
     return add<Raise>(Passes, State,
                       [](Module &M, auto &) { return raiseLaunches(M); });
@@ -218,6 +225,7 @@ void addPlacement(ModulePassManager &Passes, const SharedCompilation &State) {
   for (Step Which : {
            CheckSeal, // Before anything edits a body.
            Unseal,
+           Catalog, // Before the kernels that no call chooses are raised.
            Raise,
            Place,  // Before the host's passes, which would bend kernels to it.
            Verify, // Before any view is taken, and before optimisation could

@@ -6,12 +6,17 @@
 #include "llvm/IR/PassManager.h"
 
 namespace het {
+namespace catalog {
+class Files;
+}
 
 /// What the passes of one compilation share.
 struct Compilation {
   BuildOptions Options;
   /// As the user named them; none means the default.
   std::vector<std::string> Targets;
+  /// From --kernel-catalog, or else null.
+  std::shared_ptr<const catalog::Files> Catalogs;
   /// Told of the step that fails.
   std::function<void(llvm::Module &, llvm::Error)> Report;
   /// Makes later steps do nothing. A failure sets it.

@@ -2,6 +2,7 @@
 
 #include "passes/Pipeline.h"
 #include "passes/ViewPipeline.h"
+#include "passes/catalog/Files.h"
 #include "targets/bpf/bytecode/Profile.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -41,6 +42,9 @@ cl::opt<std::string, false, ProfileParser>
     BpfProfile("bpf-profile", cl::desc("The BPF device to generate code for")),
     BpfGroups("bpf-groups", cl::desc("The BPF device's conformance groups"));
 
+cl::list<std::string> CatalogFiles("kernel-catalog",
+                                   cl::desc("Adds a kernel catalog"));
+
 std::string libraryDir() {
   Dl_info Self{};
   dladdr(reinterpret_cast<void *>(libraryDir), &Self);
@@ -79,6 +83,12 @@ SharedCompilation makeCompilation(StringRef Parameters) {
     Code.PassPlugins.assign(Plugins->begin(), Plugins->end());
   if (const auto *VerifyEach = findOption<cl::opt<bool>>("verify-each"))
     Code.VerifyEach = *VerifyEach;
+  auto Catalogs = std::make_shared<catalog::Files>();
+  ExitOnError Exit("--kernel-catalog: ");
+  for (const std::string &Each : CatalogFiles)
+    Exit(Catalogs->add(Each));
+  Exit(Catalogs->checkLibraries());
+  State->Catalogs = Catalogs;
   State->Options.OneThread = true;
   State->Report = [](Module &M, Error E) {
     sys::RunInterruptHandlers(); // opt exits at once, leaving its output.

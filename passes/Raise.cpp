@@ -17,7 +17,7 @@
 //
 // It must run before modules are merged, since it knows a union by its name.
 
-#include "passes/Diagnostic.h"
+#include "passes/Annotations.h"
 #include "passes/Flatten.h"
 #include "passes/Form.h"
 #include "passes/KernelName.h"
@@ -25,6 +25,7 @@
 #include "passes/Pinned.h"
 #include "passes/Steps.h"
 #include "passes/Vocabulary.h"
+#include "passes/catalog/Lower.h"
 
 using namespace llvm;
 
@@ -33,58 +34,21 @@ namespace {
 
 constexpr StringLiteral SiteMarker = "__het_launch_site";
 constexpr StringLiteral ByValueMarker = "__het_by_value";
-constexpr StringLiteral Annotations = "llvm.global.annotations";
 
 /// The operands of SiteMarker.
 enum SiteOperand : uint8_t { Body, Device, Event, Shape, Status, SiteOperands };
 
-/// The name in an entry of llvm.global.annotations, if it is one of ours.
-StringRef ourAnnotation(const Value *Entry) {
-  const auto *Fields = dyn_cast<ConstantStruct>(Entry);
-  StringRef Text;
-  if (!Fields || Fields->getNumOperands() < 2 ||
-      !isa<GlobalValue>(Fields->getOperand(0)) ||
-      !getConstantStringInfo(Fields->getOperand(1), Text))
-    return "";
-  return Text.consume_front("het.") ? Text : "";
-}
-
-ArrayRef<Use> annotationsOf(const Module &M) {
-  const GlobalVariable *List = M.getNamedGlobal(Annotations);
-  if (!List || !List->hasInitializer())
-    return {};
-  return {List->getInitializer()->op_begin(), List->getInitializer()->op_end()};
-}
-
 /// Turns our annotations into attributes, and returns the HET_KERNELs.
-SetVector<Function *> takeAnnotations(Module &M) {
+SetVector<Function *> applyAnnotations(Module &M) {
+  for (auto [Name, Attribute] : {std::pair{"shared", SharedAttr},
+                                 {"managed", ManagedAttr},
+                                 {"export", ExportAttr}})
+    for (const Annotation &Each : takeAnnotations(M, Name))
+      addAttribute(*Each.Subject, Attribute);
   SetVector<Function *> Kernels;
-  SmallVector<Constant *> Others;
-  for (const Use &Entry : annotationsOf(M)) {
-    StringRef Name = ourAnnotation(Entry);
-    if (Name.empty()) {
-      Others.push_back(cast<Constant>(Entry));
-      continue;
-    }
-    auto &G = *cast<GlobalValue>(cast<Constant>(Entry)->getOperand(0));
-    if (Name == "shared")
-      addAttribute(G, SharedAttr);
-    else if (Name == "managed")
-      addAttribute(G, ManagedAttr);
-    else if (Name == "export")
-      addAttribute(G, ExportAttr);
-    else if (auto *F = dyn_cast<Function>(&G); F && Name == "kernel")
+  for (const Annotation &Each : takeAnnotations(M, "kernel"))
+    if (auto *F = dyn_cast<Function>(Each.Subject))
       Kernels.insert(F);
-  }
-  if (Others.size() == annotationsOf(M).size())
-    return Kernels;
-  M.getNamedGlobal(Annotations)->eraseFromParent();
-  if (!Others.empty()) {
-    auto *Type = ArrayType::get(Others.front()->getType(), Others.size());
-    (new GlobalVariable(M, Type, false, GlobalValue::AppendingLinkage,
-                        ConstantArray::get(Type, Others), Annotations))
-        ->setSection("llvm.metadata");
-  }
   return Kernels;
 }
 
@@ -109,7 +73,7 @@ public:
 
   Error run() {
     het::ErrorList Errors;
-    for (Function *F : takeAnnotations(M))
+    for (Function *F : applyAnnotations(M))
       Errors.add(registerFunction(*F));
     if (Function *Marker = M.getFunction(SiteMarker)) {
       SmallVector<User *> Sites(Marker->users());
@@ -281,9 +245,8 @@ bool isHeterogeneous(const Module &M) {
                   F->hasFnAttribute(ExportAttr)));
   };
   return M.getFunction(SiteMarker) || M.getFunction(PinMarker) ||
-         M.getNamedMetadata(TargetsMetadata) ||
-         any_of(annotationsOf(M),
-                [](const Use &U) { return !ourAnnotation(U).empty(); }) ||
+         M.getNamedMetadata(TargetsMetadata) || hasAnnotations(M) ||
+         M.getFunction(catalog::CallMarker) || catalog::callsAtRunTime(M) ||
          any_of(M.global_objects(), IsOurs);
 }
 

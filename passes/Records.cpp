@@ -1,4 +1,4 @@
-#include "driver/Records.h"
+#include "passes/Records.h"
 
 using namespace llvm;
 
@@ -24,7 +24,7 @@ Error readSection(StringRef Bytes, Records &Found) {
           "its device code has format version " + Twine(Header.Version) +
           ", and this hetcc reads version " + Twine(abi::Version));
     if (!append(Found.Units, Bytes) && !append(Found.Images, Bytes) &&
-        !append(Found.Links, Bytes))
+        !append(Found.Links, Bytes) && !append(Found.Catalogs, Bytes))
       return createStringError("its device code is damaged");
     Bytes = Bytes.drop_front(Header.Size);
   }

@@ -1,7 +1,7 @@
 // Reading the records of runtime/Abi.h from an ELF file.
 #pragma once
 
-#include "runtime/Abi.h"
+#include "runtime/catalog/Entry.h"
 
 #include "llvm/Object/ObjectFile.h"
 
@@ -12,6 +12,7 @@ struct Records {
   std::vector<abi::KernelsRecord> Units;
   std::vector<abi::ImageRecord> Images;
   std::vector<abi::LinkRecord> Links;
+  std::vector<catalog::CatalogRecord> Catalogs;
 };
 
 llvm::Expected<Records> readRecords(const llvm::object::ObjectFile &File);

@@ -188,11 +188,15 @@ void lowerRegistrations(Module &M, StringRef Key, bool Pending) {
     Fields.push_back(M.getOrInsertGlobal(LinkMarkerSymbol, Pointer));
   GlobalVariable &Unit =
       *addConstant(M, ConstantStruct::getAnon(Fields), "het.unit");
-  callAtLoad(M, "__het_register", Unit, appendToGlobalCtors);
-  callAtLoad(M, "__het_unregister", Unit, appendToGlobalDtors);
+  registerAtLoad(Unit, "__het_register", "__het_unregister");
 }
 
 } // namespace
+
+void registerAtLoad(GlobalVariable &Unit, StringRef Add, StringRef Remove) {
+  callAtLoad(*Unit.getParent(), Add, Unit, appendToGlobalCtors);
+  callAtLoad(*Unit.getParent(), Remove, Unit, appendToGlobalDtors);
+}
 
 SplitUnit splitHost(Module &M, const CodeOptions &Options) {
   assignEntryNames(M);

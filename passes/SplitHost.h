@@ -14,6 +14,11 @@ struct SplitUnit {
 /// Leaves \p M an ordinary host module, which lacks only its list of images.
 SplitUnit splitHost(llvm::Module &M, const CodeOptions &Options);
 
+/// Passes \p Unit to the runtime's functions as the object is loaded and
+/// unloaded.
+void registerAtLoad(llvm::GlobalVariable &Unit, llvm::StringRef Add,
+                    llvm::StringRef Remove);
+
 /// het-split<TARGET>: replaces \p M by that target's lowered view.
 llvm::Error splitTarget(llvm::Module &M, llvm::StringRef Name,
                         const CodeOptions &Options);

@@ -1,7 +1,15 @@
 add_library(het_runtime OBJECT
   Api.cpp DeviceTable.cpp Handles.cpp Launch.cpp OpenDevice.cpp PoolDevice.cpp
   Registry.cpp Sequence.cpp Trace.cpp Versions.cpp
-  Fibers.cpp Json.cpp Pages.cpp StackContext.cpp StaticLink.cpp)
+  Fibers.cpp Installation.cpp Pages.cpp StackContext.cpp StaticLink.cpp)
+
+# What the compiler has too.
+add_library(het_common OBJECT Json.cpp)
+target_precompile_headers(het_common PRIVATE
+  <algorithm> <expected> <filesystem> <format> <map> <memory_resource> <ranges>)
+set(objects $<TARGET_OBJECTS:het_runtime> $<TARGET_OBJECTS:het_common>)
+
+add_subdirectory(catalog)
 add_subdirectory(cuda)
 target_include_directories(het_runtime PUBLIC include)
 target_precompile_headers(het_runtime PRIVATE
@@ -10,7 +18,7 @@ target_precompile_headers(het_runtime PRIVATE
   <vector>)
 
 # Shared libraries link libhet.so.
-add_library(het_shared SHARED $<TARGET_OBJECTS:het_runtime>)
+add_library(het_shared SHARED ${objects})
 set_target_properties(het_shared PROPERTIES OUTPUT_NAME het SOVERSION 1)
 target_link_libraries(het_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(het_shared PRIVATE LINKER:-z,nodelete
@@ -22,8 +30,8 @@ set(whole ${CMAKE_CURRENT_BINARY_DIR}/het.o)
 add_custom_command(
   OUTPUT ${whole}
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/ld.lld -r -o ${whole}
-          $<FILTER:$<TARGET_OBJECTS:het_runtime>,INCLUDE,[.]o$>
-  DEPENDS het_runtime $<TARGET_OBJECTS:het_runtime>
+          "$<FILTER:${objects},INCLUDE,[.]o$>"
+  DEPENDS het_runtime het_common ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(het_static STATIC ${whole})
 target_include_directories(het_static INTERFACE include)

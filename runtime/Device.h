@@ -52,6 +52,9 @@ public:
   /// One line for `het devices`.
   virtual std::string description() const = 0;
 
+  /// The conformance groups that a BPF device has; see catalog::Entry::Groups.
+  virtual uint8_t bpfGroups() const { return 0; }
+
   /// Zeroed memory, aligned to abi::MemoryAlign and followed by AllocationGap.
   /// \p Bytes is not zero.
   virtual void *allocate(size_t Bytes) = 0;

@@ -36,6 +36,7 @@ DeviceTable &table() {
     pthread_atfork(Lock, Unlock, [] {
       for (OpenDevice *Parents : std::exchange(table().Devices, {}))
         Parents->Inherited = true;
+      ++OpenedCount;
       decltype(Unlock)()();
     });
     return new DeviceTable;
@@ -77,6 +78,7 @@ OpenDevice &openDevice(std::string_view Name) {
     if (Opened->Name == FullName)
       return *Opened;
   std::unique_ptr<Device> Driver = Family.Open(FullName);
+  ++OpenedCount;
   return *table().Devices.emplace_back(
       new OpenDevice(FullName, std::move(Driver)));
 }

@@ -20,5 +20,7 @@ std::vector<std::string> listFamily(std::string_view Name);
 
 /// The devices opened so far.
 std::vector<OpenDevice *> openedDevices();
+/// Goes up whenever that list changes.
+inline std::atomic<uint64_t> OpenedCount = 0;
 
 } // namespace het::runtime

@@ -21,9 +21,13 @@ template <class Body> het_status guarded(Body Run) noexcept {
   }
 }
 
+[[noreturn, gnu::noinline]] inline void refuseNull(const char *What) {
+  throw Error(HET_ERROR_INVALID, std::string(What) + " is null");
+}
+
 template <class T> T &required(T *Pointer, const char *What) {
   if (!Pointer)
-    throw Error(HET_ERROR_INVALID, std::string(What) + " is null");
+    refuseNull(What);
   return *Pointer;
 }
 

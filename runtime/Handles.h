@@ -58,6 +58,7 @@ public:
 
   /// Throws in the child of a fork.
   OpenDevice &device() const override;
+  OpenDevice &unchecked() const { return Device; }
   const std::string &name() const { return Device.Name; }
 
   Event *launch(const void *Id, const abi::Shape &Shape, const void *Packed,

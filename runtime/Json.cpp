@@ -23,8 +23,8 @@ struct Stream : rapidjson::InsituStringStream {
 class Document::Builder
     : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
 public:
-  explicit Builder(Document &Owner)
-      : Owner(Owner), Input(Owner.Strings.data()) {}
+  Builder(Document &Owner, const std::function<void(const Value &)> &Visit)
+      : Owner(Owner), Visit(Visit), Input(Owner.Strings.data()) {}
 
   Value build() {
     rapidjson::ParseResult Result =
@@ -47,9 +47,7 @@ public:
   bool Bool(bool) { return add(Kind::Boolean); }
   bool Default() { return add(Kind::Number); }
   bool String(const char *Text, unsigned Size, bool) {
-    add(Kind::String);
-    Pending.back().Text = {Text, Size};
-    return true;
+    return add(Kind::String, {Text, Size});
   }
   bool Key(const char *Text, unsigned Size, bool) {
     std::string_view Token = takeToken();
@@ -70,12 +68,26 @@ private:
     return Owner.Text.substr(Start, End - Start);
   }
 
-  bool add(Kind Is) {
+  bool add(Kind Is, std::string_view Contents = {}) {
     Next.Owner = &Owner;
     Next.Is = Is;
     Next.Text = takeToken();
     Next.Offset = Next.Text.data() - Owner.Text.data();
+    if (Is == Kind::String)
+      Next.Text = Contents;
     Pending.push_back(std::exchange(Next, {}));
+    if (Visit && Pending.size() == 1)
+      Pending.back().expect(Kind::Array);
+    return Is == Kind::Array || Is == Kind::Object || finish();
+  }
+
+  /// The last value is complete.
+  bool finish() {
+    if (!Visit || Depth != 1)
+      return true;
+    Visit(Pending.back());
+    Pending.pop_back();
+    Owner.Memory.release();
     return true;
   }
 
@@ -89,16 +101,19 @@ private:
   bool close(unsigned Count) {
     --Depth;
     End = Input.Tell();
+    if (Visit && !Depth)
+      return true;
     std::span Children(
         std::pmr::polymorphic_allocator<Value>(&Owner.Memory).allocate(Count),
         Count);
     std::ranges::uninitialized_copy(std::span(Pending).last(Count), Children);
     Pending.resize(Pending.size() - Count);
     Pending.back().Children = Children;
-    return true;
+    return finish();
   }
 
   Document &Owner;
+  const std::function<void(const Value &)> &Visit;
   Stream Input;
   std::vector<Value> Pending;
   Value Next;
@@ -106,14 +121,15 @@ private:
   unsigned Depth = 0;
 };
 
-Document::Document(std::string_view Text, std::string Name)
+Document::Document(std::string_view Text, std::string Name,
+                   const std::function<void(const Value &)> &Visit)
     : Text(Text.substr(Text.starts_with("\xef\xbb\xbf") ? 3 : 0)),
       Name(std::move(Name)), Strings(this->Text) {
   // RapidJSON reads all of a character's bytes before it checks them.
   Strings.append(4, 0);
   if (Text.starts_with("\xff\xfe") || Text.starts_with("\xfe\xff"))
     failAt(0, "this is UTF-16; save it as UTF-8");
-  Root = Builder(*this).build();
+  Root = Builder(*this, Visit).build();
 }
 
 void Document::failAt(size_t Offset, std::string_view Cause) const {

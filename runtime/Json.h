@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory_resource>
 #include <span>
 #include <stdexcept>
@@ -56,7 +57,10 @@ class Document {
 public:
   /// \p Text is UTF-8, with or without a byte order mark, and must outlive
   /// this. Throws Error.
-  Document(std::string_view Text, std::string Name);
+  /// With \p Visit, the text must be an array. That is given each element as
+  /// soon as it is read, and none is kept.
+  Document(std::string_view Text, std::string Name,
+           const std::function<void(const Value &)> &Visit = nullptr);
 
   const Value &root() const { return Root; }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -11,17 +12,23 @@
 
 namespace het {
 
-/// Ignores case.
+/// Ignores case, and counts swapped neighbours as one edit.
 inline size_t editDistance(std::string_view From, std::string_view To) {
-  std::vector<size_t> Row(To.size() + 1);
+  auto Same = [&](size_t I, size_t J) {
+    return std::tolower(uint8_t(From[I - 1])) ==
+           std::tolower(uint8_t(To[J - 1]));
+  };
+  std::vector<size_t> Row(To.size() + 1), Last = Row, Older = Row;
   std::ranges::iota(Row, 0);
-  for (unsigned char Old : From) {
-    size_t Diagonal = Row[0]++;
-    for (size_t Column = 1; unsigned char New : To) {
-      size_t Best =
-          std::min({Row[Column] + 1, Row[Column - 1] + 1,
-                    Diagonal + (std::tolower(Old) != std::tolower(New))});
-      Diagonal = std::exchange(Row[Column++], Best);
+  for (size_t I = 1; I <= From.size(); ++I) {
+    Older.swap(Last);
+    Last.swap(Row);
+    Row[0] = I;
+    for (size_t J = 1; J <= To.size(); ++J) {
+      Row[J] =
+          std::min({Last[J] + 1, Row[J - 1] + 1, Last[J - 1] + !Same(I, J)});
+      if (I > 1 && J > 1 && Same(I, J - 1) && Same(I - 1, J))
+        Row[J] = std::min(Row[J], Older[J - 2] + 1);
     }
   }
   return Row.back();

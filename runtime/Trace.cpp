@@ -1,4 +1,5 @@
 #include "runtime/Trace.h"
+#include "runtime/Json.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -11,20 +12,6 @@ namespace het::runtime {
 namespace {
 
 constexpr std::string_view Closing = "\n]}\n";
-
-std::string quoted(std::string_view Text) {
-  std::string Result = "\"";
-  for (unsigned char C : Text) {
-    if (C < ' ' || C == '"' || C == '\\') {
-      char Escape[8];
-      std::snprintf(Escape, sizeof Escape, "\\u%04x", C);
-      Result += Escape;
-    } else {
-      Result += static_cast<char>(C);
-    }
-  }
-  return Result + '"';
-}
 
 /// Three decimals, whatever the program's locale.
 std::string decimal(double Microseconds) {
@@ -67,6 +54,16 @@ void Trace::append(const std::string &Event) {
   std::fseek(File, -static_cast<long>(Closing.size()), SEEK_CUR);
 }
 
+void Trace::note(std::string_view Name, std::string_view Reason) {
+  if (getpid() != Owner)
+    return;
+  std::scoped_lock Lock(Mutex);
+  append(R"({"name":)" + json::quote(Name) +
+         R"(,"cat":"catalog","ph":"i","s":"p","pid":)" + std::to_string(Owner) +
+         R"(,"ts":)" + decimal(now()) + R"(,"args":{"why":)" +
+         json::quote(Reason) + "}}");
+}
+
 void Trace::record(const Launch &Work, const std::string &Device) {
   if (getpid() != Owner)
     return;
@@ -78,14 +75,14 @@ void Trace::record(const Launch &Work, const std::string &Device) {
                       std::to_string(Line.Number);
   if (IsNew)
     append(R"({"name":"thread_name","ph":"M",)" + Place +
-           R"(,"args":{"name":)" + quoted(Device) + "}}");
+           R"(,"args":{"name":)" + json::quote(Device) + "}}");
 
   double Start = std::max(Work.Submitted, std::exchange(Line.BusyUntil, End));
   std::string Details = R"("items":)" + std::to_string(Work.Shape.blocks() *
                                                        Work.Shape.threads());
   if (const std::optional<Error> &Failure = Work.failure())
-    Details += R"(,"error":)" + quoted(Failure->what());
-  append(R"({"name":)" + quoted(Work.Kernel.Info->Name) +
+    Details += R"(,"error":)" + json::quote(Failure->what());
+  append(R"({"name":)" + json::quote(Work.Kernel.Info->Name) +
          R"(,"cat":"launch","ph":"X",)" + Place + R"(,"ts":)" + decimal(Start) +
          R"(,"dur":)" + decimal(std::max(End - Start, 0.0)) + R"(,"args":{)" +
          Details + "}}");

@@ -18,6 +18,8 @@ public:
 
   /// Records that \p Work has just finished.
   void record(const Launch &Work, const std::string &Device);
+  /// Records a decision.
+  void note(std::string_view Name, std::string_view Reason);
 
 private:
   explicit Trace(std::FILE *File) : File(File) {}

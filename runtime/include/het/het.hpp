@@ -76,6 +76,8 @@ private:
   T *object_ = nullptr;
 };
 
+union borrowed_device;
+
 template <class T> struct identity {
   using type = T;
 };
@@ -243,6 +245,11 @@ public:
   void wait() const { detail::check(het_device_wait(get())); }
 
 private:
+  friend union detail::borrowed_device;
+  HET_INLINE_ device(std::nullptr_t, het_device *borrowed) {
+    *handle_.out() = borrowed;
+  }
+
   template <class Index, class Body>
   event start(const het_shape &shape, const Body &body) const {
     static_assert(std::is_class_v<Body>,

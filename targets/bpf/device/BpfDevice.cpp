@@ -99,6 +99,13 @@ std::string BpfDevice::describeSize(const Heap &Memory) const {
                      Memory.userBytes() >> 20);
 }
 
+uint8_t BpfDevice::bpfGroups() const {
+  uint8_t Bits = 0;
+  for (uint8_t Each = 0; Each < uint8_t(bytecode::Group::Extension); ++Each)
+    Bits |= profile().has(bytecode::Group(Each)) << Each;
+  return Bits;
+}
+
 const Image *BpfDevice::choose(std::span<const Image *const> Images) const {
   auto Found = std::ranges::find(Images, TargetName, &Image::Target);
   return Found == Images.end() ? nullptr : *Found;

@@ -52,9 +52,11 @@ public:
   std::string offloadArch() const override { return std::string(TargetName); }
   std::unique_ptr<Program> load(const Image &Source) override;
   bool accepts(const Launch &Work) override;
+  uint8_t bpfGroups() const override;
   bool reachesHostMemory() const override { return false; }
 
 protected:
+  virtual const bytecode::Profile &profile() const = 0;
   /// The end of a description.
   std::string describeSize(const Heap &Memory) const;
 

@@ -31,6 +31,10 @@ public:
     uname(&System);
     return std::string("Linux ") + System.release + ", " + describeSize(Memory);
   }
+  const bytecode::Profile &profile() const override {
+    const bytecode::ProfileOrError &Own = bytecode::kernelProfile();
+    return Own ? *Own : bytecode::linuxProfile();
+  }
   Heap &heap() override { return Memory; }
   std::unique_ptr<BpfKernel> createKernel() override;
 

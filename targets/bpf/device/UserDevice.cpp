@@ -172,6 +172,7 @@ public:
     return "the user-space executor as '" + Device.Name + "', " +
            describeSize(Memory);
   }
+  const bytecode::Profile &profile() const override { return Device; }
   Heap &heap() override { return Memory; }
   std::unique_ptr<BpfKernel> createKernel() override {
     return std::make_unique<KernelInProcess>(Memory, Device);

@@ -3,11 +3,10 @@
 
 #include "targets/bpf/executor/Code.h"
 #include "runtime/Error.h"
+#include "runtime/Installation.h"
 #include "targets/bpf/executor/Cache.h"
 
-#include <filesystem>
 #include <format>
-#include <ranges>
 #include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -19,8 +18,6 @@
 namespace het::runtime::bpf::executor {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct Translator {
   std::string Path;
   /// Changes whenever the file does.
@@ -28,27 +25,10 @@ struct Translator {
 };
 
 Translator findTranslator(std::string_view LibraryDir) {
-  std::vector<fs::path> Folders;
-  if (!LibraryDir.empty())
-    Folders.emplace_back(LibraryDir);
-  for (size_t Tried = 0; Tried < 2; ++Tried) {
-    for (const fs::path &Folder : Folders) {
-      std::string Path = Folder / "bpf-translator";
-      if (struct stat File{}; !stat(Path.c_str(), &File))
-        return {Path, std::format("{} {} {}.{}", File.st_ino, File.st_size,
-                                  File.st_mtim.tv_sec, File.st_mtim.tv_nsec)};
-    }
-    Folders.clear();
-    const char *Searched = secure_getenv("PATH");
-    for (auto Each :
-         std::views::split(std::string_view(Searched ? Searched : ""), ':')) {
-      std::error_code Missing;
-      fs::path Folder = std::string_view(Each);
-      fs::path Compiler = fs::canonical(Folder / "hetcc", Missing);
-      if (Folder.is_absolute() && !Missing)
-        Folders.push_back(Compiler.parent_path() / "../lib/het");
-    }
-  }
+  std::string Path = findInstalledFile("bpf-translator", LibraryDir);
+  if (struct stat File{}; !stat(Path.c_str(), &File))
+    return {Path, std::format("{} {} {}.{}", File.st_ino, File.st_size,
+                              File.st_mtim.tv_sec, File.st_mtim.tv_nsec)};
   throw Error(
       HET_ERROR_NO_DEVICE,
       "the user-space BPF executor needs hetcc's lib/het/bpf-translator; "

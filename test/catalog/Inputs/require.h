@@ -1,0 +1,5 @@
+#pragma once
+
+#include "../../bpf/run/Inputs/check.h"
+
+#include <het/catalog.hpp>
