@@ -17,7 +17,7 @@ struct Profile;
 
 namespace catalog {
 class Files;
-}
+} // namespace catalog
 
 struct Flags {
   /// For clang's driver, with the program's name first.

@@ -8,7 +8,7 @@
 namespace het {
 namespace catalog {
 class Files;
-}
+} // namespace catalog
 
 /// What the passes of one compilation share.
 struct Compilation {

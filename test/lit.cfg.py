@@ -22,7 +22,8 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["HET_DEVICE"] = "cpu"
 config.environment["XDG_CACHE_HOME"] = os.path.join(config.test_exec_root, "cache")
 
-# Debian's LLVM has no assertions, so check the IR after every pass.
+# Debian's LLVM has no assertions, so check the IR after every pass. The largest
+# tests name the compiler by its path, since that would take them minutes.
 verify = "--start-no-unused-arguments -Xclang -llvm-verify-each "
 verify += "--end-no-unused-arguments"
 config.substitutions += [

@@ -59,32 +59,29 @@ struct Call::Table {
   std::forward_list<Call> Buckets[64];
 
   /// Not a thread_local object, which would be gone in static destructors.
-  static Table &own() {
-    thread_local Table *Own = nullptr;
-    if (!Own) [[unlikely]] {
-      static pthread_key_t AtExit = [] {
-        pthread_key_t Made{};
-        pthread_key_create(&Made,
-                           [](void *) { delete std::exchange(Own, nullptr); });
-        return Made;
-      }();
-      pthread_setspecific(AtExit, Own = new Table);
-    }
+  static inline thread_local Table *Own = nullptr;
+
+  [[gnu::noinline]] static Table &create() {
+    static pthread_key_t AtExit = [] {
+      pthread_key_t Made{};
+      pthread_key_create(&Made,
+                         [](void *) { delete std::exchange(Own, nullptr); });
+      return Made;
+    }();
+    pthread_setspecific(AtExit, Own = new Table);
     return *Own;
   }
 };
 
 [[gnu::always_inline]] inline Call &Call::find(const Key &Wanted) {
   auto Same = [](const char *Text, const std::string &Kept) {
-    for (char Each : Kept)
-      if (Each != *Text++)
-        return false;
-    return !*Text;
+    return Kept.empty() ? !*Text : !std::strcmp(Text, Kept.c_str());
   };
   // A name at several addresses is at worst in every bucket.
   uintptr_t Hash = reinterpret_cast<uintptr_t>(Wanted.Identity) +
                    3 * reinterpret_cast<uintptr_t>(Wanted.Operation);
-  auto &Bucket = Table::own().Buckets[Hash * 0x9e3779b97f4a7c15 >> 58];
+  auto &Bucket = (Table::Own ? *Table::Own : Table::create())
+                     .Buckets[Hash * 0x9e3779b97f4a7c15 >> 58];
   for (Call &Each : Bucket)
     if (Each.Own.Identity == Wanted.Identity &&
         Each.Own.Device == Wanted.Device && Each.Own.Result == Wanted.Result &&

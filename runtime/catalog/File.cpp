@@ -3,6 +3,7 @@
 #include "runtime/Spelling.h"
 
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <format>
 #include <fstream>
@@ -105,8 +106,7 @@ private:
   static uint64_t picoseconds(const json::Value *Number) {
     if (Number && !(Number->number() >= 0 && Number->number() <= 1e15))
       Number->fail("a cost must be from 0 to 1e15 nanoseconds");
-    return Number ? uint64_t(Number->number() * 1000 + 0.5)
-                  : 0; // NOLINT(bugprone-incorrect-roundings)
+    return Number ? std::llround(Number->number() * 1000) : 0;
   }
 
   void markArguments(const json::Value *List, Entry &Made,

@@ -133,10 +133,11 @@ private:
           access(Mode::Atomic, Bits, Class::Stx),
           {Read, Source, Any, {Operation}});
     };
-    for (auto [Name, Operation] : {std::pair<std::string, Alu>{"add", Alu::Add},
-                                   {"or", Alu::Or},
-                                   {"and", Alu::And},
-                                   {"xor", Alu::Xor}}) {
+    for (const auto &[Name, Operation] :
+         {std::pair<std::string, Alu>{"add", Alu::Add},
+          {"or", Alu::Or},
+          {"and", Alu::And},
+          {"xor", Alu::Xor}}) {
       Add("atomic_" + Name, Read, int32_t(Operation) << 4);
       Add("atomic_fetch_" + Name, Written, int32_t(Operation) << 4 | Fetch);
     }

@@ -88,8 +88,7 @@ public:
   Confiner(Function &F, const SlowPaths &Slow)
       : F(F), Slow(Slow), B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()),
         Weight(1 + F.getInstructionCount() / 256),
-        Window(loadWord(B, offsetof(State, WindowHost))) {
-  }
+        Window(loadWord(B, offsetof(State, WindowHost))) {}
 
   Error run() {
     std::vector<CheckedLoop> Checked = hoistChecks(F, Window);
@@ -98,8 +97,9 @@ public:
     addFuel(Checked);
     unroll(F, Checked);
     splitMaskedAccesses();
-    for (Instruction *I :
-         SmallVector<Instruction *>(make_pointer_range(instructions(F)))) {
+    // Backwards, so that no split moves much of a block.
+    SmallVector<Instruction *> All(make_pointer_range(instructions(F)));
+    for (Instruction *I : reverse(All)) {
       if (!I->mayReadOrWriteMemory() ||
           none_of(I->operands(), isProgramPointer))
         continue;
@@ -154,7 +154,8 @@ private:
       if (Own != Checked.end())
         Ticks[Own->Entry] = Own->Turns;
       else
-        Ticks[&*const_cast<BasicBlock *>(To)->getFirstInsertionPt()] = B.getInt64(0);
+        Ticks[&*const_cast<BasicBlock *>(To)->getFirstInsertionPt()] =
+            B.getInt64(0);
     }
     SmallVector<Instruction *> Leaving;
     for (Instruction &I : instructions(F))
@@ -173,15 +174,15 @@ private:
       Ticks[&*B.GetInsertPoint()] = B.getInt64(0);
     for (auto [I, More] : Ticks) {
       B.SetInsertPoint(I);
-      Value *Cost = B.CreateMul(B.CreateAdd(More, B.getInt64(1)), B.getInt64(Weight));
-      Value *Left =
-          B.CreateSub(B.CreateLoad(B.getInt64Ty(), Fuel), Cost);
+      Value *Cost =
+          B.CreateMul(B.CreateAdd(More, B.getInt64(1)), B.getInt64(Weight));
+      Value *Left = B.CreateSub(B.CreateLoad(B.getInt64Ty(), Fuel), Cost);
       B.CreateStore(Left, Fuel);
       rarely(B.CreateIsNeg(Left));
       ask(Slow.Ask, Call::Poll, Left, 0);
       Reload();
     }
-    for (Instruction *I : Leaving) {
+    for (Instruction *I : reverse(Leaving)) {
       B.SetInsertPoint(I);
       B.CreateStore(B.CreateLoad(B.getInt64Ty(), Fuel),
                     fieldAt(B, offsetof(State, Fuel)));

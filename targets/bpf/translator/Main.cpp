@@ -5,6 +5,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <csignal>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 using namespace llvm;
@@ -13,6 +15,7 @@ int main() {
   constexpr rlim_t MaxSeconds = 120, MaxBytes = rlim_t{8} << 30;
   const rlimit Time{MaxSeconds, MaxSeconds + 1}, Memory{MaxBytes, MaxBytes},
       NoCore{};
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CPU, &Time);
   setrlimit(RLIMIT_DATA, &Memory);
   setrlimit(RLIMIT_CORE, &NoCore);

@@ -16,11 +16,11 @@ namespace {
 
 /// The code generator's time grows with the square of a function's size.
 constexpr size_t MaxInlinedSize = 200;
-/// Past this, only passes whose time is linear run.
-constexpr size_t MaxOptimizedSize = 100'000;
+/// Past these, only passes whose time is linear run.
+constexpr size_t MaxOptimizedSize = 100'000, MaxOptimizedFunction = 4000;
 
-/// Lets the vectoriser have the accesses that an innermost loop moves by a fixed
-/// step. Any other may be polling, and would be done lane by lane.
+/// Lets the vectoriser have the accesses that an innermost loop moves by a
+/// fixed step. Any other may be polling, and would be done lane by lane.
 struct ReleaseStreams : PassInfoMixin<ReleaseStreams> {
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
@@ -31,8 +31,10 @@ struct ReleaseStreams : PassInfoMixin<ReleaseStreams> {
       if (!Pointer || !L || !L->isInnermost() || I.isAtomic())
         continue;
       // The vectoriser tests at run time that a 32-bit index does not wrap.
-      const SCEVAddRecExpr *Walk = PredicatedScalarEvolution(Evolution, *L).getAsAddRec(Pointer);
-      if (!Walk || Walk->getLoop() != L || !isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)))
+      const SCEVAddRecExpr *Walk =
+          PredicatedScalarEvolution(Evolution, *L).getAsAddRec(Pointer);
+      if (!Walk || Walk->getLoop() != L ||
+          !isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)))
         continue;
       if (auto *Store = dyn_cast<StoreInst>(&I))
         Store->setVolatile(false);
@@ -49,7 +51,8 @@ void guessBranches(Function &F) {
       expectDefault(*Choice);
     // Or x86's back end would make branches of those that wait for a load.
     if (isa<SelectInst>(I))
-      I.setMetadata(LLVMContext::MD_unpredictable, MDNode::get(F.getContext(), {}));
+      I.setMetadata(LLVMContext::MD_unpredictable,
+                    MDNode::get(F.getContext(), {}));
   }
 }
 
@@ -76,7 +79,9 @@ void optimize(Module &M, TargetMachine &Machine) {
   for (Function &F : M)
     if (F.getInstructionCount() > MaxInlinedSize)
       F.addFnAttr(Attribute::NoInline);
-  if (M.getInstructionCount() > MaxOptimizedSize)
+  if (M.getInstructionCount() > MaxOptimizedSize || any_of(M, [](Function &F) {
+        return F.getInstructionCount() > MaxOptimizedFunction;
+      }))
     return;
   Run("cgscc(inline,function(instcombine<no-verify-fixpoint>,simplifycfg)),"
       "globaldce,"

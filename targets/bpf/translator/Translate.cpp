@@ -15,6 +15,9 @@ using namespace llvm::orc;
 namespace het::bpf::translator {
 namespace {
 
+/// The optimising code generator's time grows with the square of this.
+constexpr size_t MaxOptimizedBlocks = 4000;
+
 /// Copies what ORC has linked. It lies in one allocation and refers to itself
 /// by distances, so the copy runs anywhere.
 class Snapshot final : public ObjectLinkingLayer::Plugin {
@@ -108,6 +111,8 @@ Expected<std::string> compile(const abi::executor::Request &Program) {
   if (Error E = confine(*M))
     return E;
   StripDebugInfo(*M);
+  if (any_of(*M, [](Function &F) { return F.size() > MaxOptimizedBlocks; }))
+    Host.setCodeGenOptLevel(CodeGenOptLevel::None);
   if (verifyModule(*M, &errs()))
     return createStringError("its translation is not valid IR");
   return link({std::move(M), std::move(Context)}, std::move(Host));

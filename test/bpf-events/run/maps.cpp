@@ -1,6 +1,6 @@
-// RUN: %het++ -std=c++23 -O2 %s -o %t
+// RUN: %build/bin/het++ -std=c++23 -O2 %s -o %t
 // RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
-// RUN: %het++ -std=c++17 -O0 -g -Wall -Werror %s -o %t
+// RUN: %build/bin/het++ -std=c++17 -O0 -g -Wall -Werror %s -o %t
 // RUN: env HET_DEVICE=bpf:user %t %if bpf-kernel %{ && env HET_DEVICE=bpf:kernel %t %}
 
 #include "../../conformance/Inputs/check.h"

@@ -1,7 +1,7 @@
 // Integers of 128 bits and more.
 //
 // REQUIRES: bpf-kernel
-// RUN: %het++ -O2 -std=c++23 --offload-arch=bpf %s -o %t && %t
+// RUN: %build/bin/het++ -O2 -std=c++23 --offload-arch=bpf %s -o %t && %t
 // RUN: env HET_BPF_PROFILE=linux %t
 
 #include "Inputs/check.h"

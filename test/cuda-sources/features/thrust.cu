@@ -1,5 +1,5 @@
 // REQUIRES: toolkit
-// RUN: %hetcc -O2 -arch=sm_90 -Werror %s -o %t && %t
+// RUN: %build/bin/hetcc -O2 -arch=sm_90 -Werror %s -o %t && %t
 #include "Inputs/run.h"
 #include <algorithm>
 #include <numeric>
