@@ -4,7 +4,7 @@
 // RUN: FileCheck %s < %t.remarks
 // RUN: env HET_TRACE=%t.trace %t
 // RUN: FileCheck %s --check-prefix=TRACE < %t.trace
-// RUN: %het++ -std=c++20 -O0 -g --offload-arch=cpu,bpf %s -o %t && %t
+// RUN: %het++ -std=c++20 -O0 -g -Wall -Wextra -Wpedantic -Werror --offload-arch=cpu,bpf %s -o %t && %t
 // RUN: %het catalog %t | FileCheck %s --check-prefix=LIST
 
 // TRACE: "name":"size(Column<int32_t>) -> int32_t: small"{{.*}}passed over large
@@ -91,6 +91,7 @@ int main() {
 
   static_assert(std::is_same_v<decltype(het::call<"sum">(Plain)), int64_t>);
   REQUIRE(het::call<"sum">(Plain) == 12);
+  REQUIRE(het::call<"dot">(Plain, std::vector{0.5, 0.0, 0.0}) == 2.5);
   REQUIRE(het::call<"max">(Bpf, Ints(Y, 4)) == 21);
   try {
     het::call<"refuse">(1);

@@ -129,7 +129,7 @@ template <std::size_t size> struct name {
 };
 
 // The standard kernels of an operation, for elements of each of Types. Only the
-// chosen ones stay in the program.
+// chosen ones stay in the program. The last type holds any of their results.
 template <name op, class... Types> struct offer {
   static constexpr const het_entry_ *entries = nullptr;
   static constexpr std::size_t count = 0;
@@ -143,8 +143,11 @@ template <name op, class... Types> struct offer {
         HET_STANDARD_ENTRY_(op, Wider, host, item)...,                         \
         HET_STANDARD_ENTRY_(op, Wider, launch, item)...};                      \
     static constexpr std::size_t count = 2 + 2 * sizeof...(Wider);             \
-    using returns = decltype(result_of(standard::op<T>::host));                \
+    using returns = decltype(result_of(                                        \
+        standard::op<typename last<T, Wider...>::type>::host));                \
   };
+template <class T, class... Rest> struct last : last<Rest...> {};
+template <class T> struct last<T> : identity<T> {};
 template <class R, class... Types> R result_of(R (*)(Types...));
 HET_STANDARD_OPERATIONS_(HET_OFFER_)
 #undef HET_OFFER_
@@ -164,8 +167,14 @@ template <name op, class... Types> constexpr auto offer_for() {
                        (op == "histogram" && carrier<Types>::shape != 's')) &&
                       ...))
     return offer<op, T>();
+  else if constexpr ((std::is_floating_point_v<
+                          typename carrier<Types>::element> ||
+                      ...))
+    return offer<op, T, double>();
+  else if constexpr (std::is_same_v<T, std::uint64_t>)
+    return offer<op, T>();
   else
-    return offer<op, T, std::int64_t, double>();
+    return offer<op, T, std::int64_t>();
 }
 
 struct automatic;
@@ -174,12 +183,7 @@ template <name op, name hint, char where, class Wanted, class... Types>
 struct site {
   using offered = decltype(offer_for<op, Types...>());
   static constexpr bool is_automatic = std::is_same_v<Wanted, automatic>;
-  // Where several types are offered, it is not yet known which one is used.
-  using usual = typename offered::returns;
-  using R = std::conditional_t<
-      !is_automatic, Wanted,
-      std::conditional_t<(offered::count > 2) && !std::is_void_v<usual>, result,
-                         usual>>;
+  using R = std::conditional_t<is_automatic, typename offered::returns, Wanted>;
   static constexpr char wanted = !is_automatic       ? result_code<R>()
                                  : std::is_void_v<R> ? '-'
                                                      : '?';

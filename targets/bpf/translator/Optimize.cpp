@@ -84,17 +84,17 @@ void optimize(Module &M, TargetMachine &Machine) {
       }))
     return;
   Run("cgscc(inline,function(instcombine<no-verify-fixpoint>,simplifycfg)),"
-      "globaldce,"
-      "function(sroa,early-cse<memssa>,aggressive-instcombine,correlated-"
-      "propagation,"
-      "simplifycfg<hoist-common-insts;sink-common-insts>,reassociate,"
-      "instcombine<no-verify-fixpoint>,loop-mssa(licm,loop-rotate,licm))");
+      "globaldce,function(sroa,early-cse<memssa>,aggressive-instcombine,"
+      "correlated-propagation,simplifycfg<hoist-common-insts;sink-common-insts>"
+      ","
+      "reassociate,instcombine<no-verify-fixpoint>,"
+      "loop-mssa(licm,loop-rotate,licm),simplifycfg,"
+      "instcombine<no-verify-fixpoint>,loop(indvars),gvn,"
+      "instcombine<no-verify-fixpoint>,adce,simplifycfg,loop-simplify)");
+  // This comes late, so that no read is dropped for having lost its users.
   createModuleToFunctionPassAdaptor(ReleaseStreams()).run(M, OfModule);
-  Run("function(simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars),gvn,"
-      "adce,"
-      "instcombine<no-verify-fixpoint>,simplifycfg,loop-vectorize,"
-      "instcombine<no-verify-fixpoint>,simplifycfg,vector-combine,loop-mssa("
-      "licm))");
+  Run("function(loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "vector-combine,loop-mssa(licm))");
   for_each(M, guessBranches);
 }
 

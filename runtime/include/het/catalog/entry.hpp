@@ -12,7 +12,16 @@
 #define HET_CATALOG_(operation, function, ...)                                 \
   HET_ENTRY_(::het::detail::make_entry<function>(                              \
       operation, #function, HET_FIRST_(::het::needs() __VA_ARGS__, )))
+#ifdef __clang__
+#define HET_ENTRY_(...)                                                        \
+  _Pragma("clang diagnostic push")                                             \
+      _Pragma("clang diagnostic ignored \"-Wunknown-warning-option\"")         \
+          _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")             \
+              HET_NUMBERED_(__COUNTER__, __VA_ARGS__)                          \
+                  _Pragma("clang diagnostic pop")
+#else
 #define HET_ENTRY_(...) HET_NUMBERED_(__COUNTER__, __VA_ARGS__)
+#endif
 #define HET_NUMBERED_(number, ...)                                             \
   __attribute__((used, annotate("het.entry"))) static constexpr het_entry_     \
   HET_JOIN_(het_entry_, number) = __VA_ARGS__
