@@ -1,6 +1,6 @@
-// Plain loops and launches inside Linux and in the user-space executor, beside the
-// same code on the host. All run on one thread. Build it with -std=c++20 -fno-vectorize
-// -fno-slp-vectorize, so that the host's code is scalar.
+// Plain loops and launches inside Linux and in the user-space executor, beside
+// the same code on the host. All run on one thread. Build it with -std=c++20
+// -fno-vectorize -fno-slp-vectorize, so that the host's code is scalar.
 #include <het/het.hpp>
 
 #include <algorithm>
@@ -137,7 +137,8 @@ u64 collatz(Data D) {
 void add(Data D, size_t I) { D.Work[I] = D.Numbers[I] + D.Sorted[I]; }
 
 void brighten(Data D, size_t I) {
-  reinterpret_cast<uint8_t *>(D.Work)[I] = std::min(D.Text[I] * 5 / 2 + 110, 255);
+  reinterpret_cast<uint8_t *>(D.Work)[I] =
+      std::min(D.Text[I] * 5 / 2 + 110, 255);
 }
 
 void blur(Data D, size_t I) {
@@ -154,7 +155,8 @@ void mix(Data D, size_t I) {
 void gather(Data D, size_t I) { D.Work[I] = D.Sorted[D.Numbers[I] % 65536]; }
 
 void saxpy(Data D, size_t I) {
-  D.Work[I] = std::bit_cast<u32>(2.5F * float(D.Text[I]) + float(D.Text[I + 1]));
+  D.Work[I] =
+      std::bit_cast<u32>(2.5F * float(D.Text[I]) + float(D.Text[I + 1]));
 }
 
 template <auto Body> u64 eachItem(Data D) {
@@ -163,7 +165,9 @@ template <auto Body> u64 eachItem(Data D) {
   return 0;
 }
 
-u64 checksum(const Data &D) { return std::accumulate(D.Work, D.Work + WorkWords, u64{0}); }
+u64 checksum(const Data &D) {
+  return std::accumulate(D.Work, D.Work + WorkWords, u64{0});
+}
 
 template <class Function> double seconds(const Data &D, Function Run) {
   std::fill_n(D.Work, WorkWords, 0);
@@ -190,7 +194,8 @@ Data generate(het::device &Dev) {
   return {Text, Numbers, Sorted, Dev.alloc<u32>(WorkWords), Bytes, Count};
 }
 
-template <auto Kernel> constexpr bool IsLoop = std::is_invocable_v<decltype(Kernel), Data>;
+template <auto Kernel>
+constexpr bool IsLoop = std::is_invocable_v<decltype(Kernel), Data>;
 
 struct Side {
   explicit Side(const char *Name) : Dev(Name) {}
@@ -199,7 +204,8 @@ struct Side {
     *Result = 0;
     double Taken = seconds(Input, [&, D = Input] {
       if constexpr (IsLoop<Kernel>)
-        Dev.launch(1, [D, Result = Result](size_t) { *Result = Kernel(D); }).wait();
+        Dev.launch(1, [D, Result = Result](size_t) { *Result = Kernel(D); })
+            .wait();
       else
         Dev.launch(D.Count / 4, [D](size_t I) { Kernel(D, I); }).wait();
     });

@@ -276,9 +276,15 @@ void loadPluginsAndOptions(CompilerInstance &Clang) {
 void execute(const RunningJob &Running) {
   auto &[Clang, Job, Options, Cuda, Messages, Result] = Running;
   const FrontendOptions &Frontend = Clang.getFrontendOpts();
-  std::unique_ptr<CodeGenAction> Action =
-      createAction(Frontend.ProgramAction,
-                   Cuda ? &Cuda->hostLayouts() : nullptr, Options.Hooks.Check);
+  ParseCheck Check = Options.Hooks.Check;
+  if (hasBpfProfile(Clang.getInvocation(), Options))
+    Check = [&Options](ASTContext &Parsed) {
+      Error Misnumbered = checkHelperNumbers(Parsed, *Options.BpfProfile);
+      return Misnumbered || !Options.Hooks.Check ? std::move(Misnumbered)
+                                                 : Options.Hooks.Check(Parsed);
+    };
+  std::unique_ptr<CodeGenAction> Action = createAction(
+      Frontend.ProgramAction, Cuda ? &Cuda->hostLayouts() : nullptr, Check);
   if (Cuda) {
     if (Action)
       Cuda->start(Clang, needsProcessToItself(Job.Arguments));

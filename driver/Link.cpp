@@ -1,4 +1,5 @@
 #include "driver/Link.h"
+#include "driver/BpfJob.h"
 #include "passes/DeviceLink.h"
 #include "passes/Records.h"
 #include "passes/Targets.h"
@@ -119,6 +120,9 @@ Expected<std::vector<const char *>> findMissing(const Workspace &Work,
   auto Found = readRecords(*File->getBinary());
   if (!Found)
     return Found.takeError();
+  if (const auto &Device = Work.Options.BpfProfile)
+    if (Error E = checkBpfImages(Found->Images, *Device))
+      return E;
   if (any_of(Found->Links,
              [](const auto &Each) { return Each.Work != abi::LinkWork::None; }))
     if (Error E = finish(Work, Output, Found->Links).moveInto(Extra))

@@ -47,10 +47,12 @@ int main(int Count, char **) try {
   constexpr size_t Size = 200000;
   auto *Numbers = Dev.alloc<unsigned>(Size);
   auto *Total = Dev.alloc<long>(1);
-  Dev.launch(Size, [=](size_t I) {
-       Numbers[I] = I * I / (Count + 6);
-       het::atomic_add(Total, Numbers[I] % 1000);
-     }).wait();
+  Dev.launch(Size,
+             [=](size_t I) {
+               Numbers[I] = I * I / (Count + 6);
+               het::atomic_add(Total, Numbers[I] % 1000);
+             })
+      .wait();
   long Expected = 0;
   for (size_t I = 0; I < Size; ++I)
     Expected += unsigned(I * I / 7) % 1000;

@@ -1,5 +1,6 @@
 #include "targets/bpf/bytecode/Check.h"
 #include "targets/bpf/bytecode/Analysis.h"
+#include "targets/bpf/bytecode/Format.h"
 
 #include <algorithm>
 #include <set>
@@ -157,7 +158,14 @@ private:
   void checkInstructions(const Function &F) {
     forEachInstruction(F, [&](size_t Slot, Instruction I, const Form *Is) {
       if (!Is || (I.isWide() && Slot + 1 == F.Code.size()))
-        add(F, Slot, "this is no BPF instruction");
+        add(F, Slot,
+            formatText("this is no BPF instruction: opcode {:#04x}, registers "
+                       "{} and {}, offset {}, immediate {}{}",
+                       unsigned(I.Opcode), unsigned(I.Destination),
+                       unsigned(I.Source), I.Offset, I.Immediate,
+                       I.Destination == FramePointer || I.Source == FramePointer
+                           ? "; r10 cannot be written"
+                           : ""));
       else if (!Device.allows(*Is))
         add(F, Slot, describeLack(Device, *Is), Is);
       else if (Is->Name == "call")

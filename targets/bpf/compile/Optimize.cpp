@@ -64,8 +64,8 @@ struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
                   IsCounted ? MostIfCounted : MostOtherwise}));
   }
 
-  /// Gives an access whose stride is not a constant an offset of its own to step,
-  /// since each copy of the loop's body would multiply anew.
+  /// Gives an access whose stride is not a constant an offset of its own to
+  /// step, since each copy of the loop's body would multiply anew.
   static void stepOffsets(Loop &L, ScalarEvolution &Evolution) {
     SCEVExpander Expander(Evolution, "stride");
     Expander.disableCanonicalMode();
@@ -76,13 +76,17 @@ struct UnrollInnerLoops : PassInfoMixin<UnrollInnerLoops> {
           Addresses.push_back(Address);
     for (Use *Address : Addresses) {
       const auto *Walk = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(*Address));
-      if (!Walk || Walk->getLoop() != &L || !Walk->isAffine() || isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)) ||
+      if (!Walk || Walk->getLoop() != &L || !Walk->isAffine() ||
+          isa<SCEVConstant>(Walk->getStepRecurrence(Evolution)) ||
           !Expander.isSafeToExpand(Walk))
         continue;
       auto *Access = cast<Instruction>(Address->getUser());
-      Value *Start = Expander.expandCodeFor(Walk->getStart(), nullptr, L.getLoopPreheader()->getTerminator());
+      Value *Start = Expander.expandCodeFor(
+          Walk->getStart(), nullptr, L.getLoopPreheader()->getTerminator());
       *Address = IRBuilder<>(Access).CreatePtrAdd(
-          Start, Expander.expandCodeFor(Evolution.getMinusSCEV(Walk, Walk->getStart()), nullptr, Access));
+          Start,
+          Expander.expandCodeFor(Evolution.getMinusSCEV(Walk, Walk->getStart()),
+                                 nullptr, Access));
     }
   }
 

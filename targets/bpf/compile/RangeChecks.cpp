@@ -221,8 +221,12 @@ private:
     bool HasHalves = processorFor(Object.Device, "v3") == "v3";
     for (Instruction &I : make_early_inc_range(Block))
       if (bool IsHalf = HasHalves && I.getType()->isIntegerTy(32);
-          isa<BinaryOperator>(I) && (IsHalf || I.getType()->isIntegerTy(64)) && !I.isUsedInBasicBlock(&Block))
-        B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), I.getType(), false), "", IsHalf ? "w" : "r", true), &I);
+          isa<BinaryOperator>(I) && (IsHalf || I.getType()->isIntegerTy(64)) &&
+          !I.isUsedInBasicBlock(&Block))
+        B.CreateCall(
+            InlineAsm::get(FunctionType::get(B.getVoidTy(), I.getType(), false),
+                           "", IsHalf ? "w" : "r", true),
+            &I);
   }
 
   BasicBlock *failure(StringRef Line, StringRef Cause) {

@@ -97,8 +97,10 @@ private:
                                     "addr_space_cast, and loaded after the "
                                     "device had chosen an arena; load its "
                                     "library before opening the device");
-    std::string Refusal =
-        "it was built for a profile that only bpf:user can impersonate";
+    if (Plan->Variants.back().IsFlat)
+      throw error(HET_ERROR_DEVICE, "was built for a BPF profile unlike Linux, "
+                                    "so it runs only on bpf:user");
+    std::string Refusal;
     for (const abi::bpf::Variant &Candidate :
          Chosen ? std::span(Chosen, 1) : std::span(Plan->Variants)) {
       if (Candidate.IsFlat)

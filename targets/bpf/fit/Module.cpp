@@ -1,12 +1,26 @@
 // The order in which a module is fitted. Nothing may optimise it afterwards.
 
 #include "passes/Diagnostic.h"
+#include "targets/bpf/compile/Steps.h"
 #include "targets/bpf/events/compile/Steps.h"
 #include "targets/bpf/fit/Fit.h"
 
 using namespace llvm;
 
 namespace het::bpf {
+
+/// The back end would look the count up in a table, which is a map of 64 bytes.
+static void countZerosWithoutTable(Function &F) {
+  for (IntrinsicInst *Call : allOf<IntrinsicInst>(F)) {
+    if (Call->getIntrinsicID() != Intrinsic::cttz)
+      continue;
+    IRBuilder<> B(Call);
+    Value *X = Call->getArgOperand(0);
+    Value *Below = B.CreateAnd(
+        B.CreateNot(X), B.CreateSub(X, ConstantInt::get(X->getType(), 1)));
+    replace(*Call, B.CreateUnaryIntrinsic(Intrinsic::ctpop, Below));
+  }
+}
 
 Error fitModule(Module &M, const bytecode::Profile &Device,
                 StringRef Processor) {
@@ -22,6 +36,8 @@ Error fitModule(Module &M, const bytecode::Profile &Device,
       continue;
     // They need gotox, and a libbpf that knows of them.
     F.addFnAttr("no-jump-tables", "true");
+    if (Device.MapEntryBytes || !Device.MapKinds.has("array"))
+      countZerosWithoutTable(F);
     if (!HasOrderedAccesses)
       events::lowerAtomics(F);
     Errors.add(fitAtomics(F, Device, Device.Loops));

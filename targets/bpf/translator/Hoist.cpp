@@ -2,7 +2,8 @@
 //
 //   for i in 0..n                     if n is small, and p and p + 4 * n
 //     load (p + 4 * i)                    are in the window
-//                                       for i in 0..n: load (window + p + 4 * i)
+//                                       for i in 0..n: load (window + p + 4 *
+//                                       i)
 //                                     else
 //                                       the loop as it was
 //
@@ -32,19 +33,22 @@ using namespace llvm;
 namespace het::bpf::translator {
 namespace {
 
-/// A loop of at most so many turns, and of that many instructions, goes unpolled
-/// for no more than seconds. Its steps, too, are below this, so no product
-/// overflows.
-constexpr uint64_t MaxTurns = 1 << 30;
+/// A loop that is checked once is not polled either, so its turns times its
+/// cost must be below this, which takes a fraction of a second.
+constexpr uint64_t MaxWork = 1 << 28;
+/// Steps are below this, so that none times the turns overflows.
+constexpr uint64_t MaxStep = 1 << 30;
 constexpr size_t MaxLoopSize = 256, MaxLoops = 256;
 constexpr unsigned UnrolledSize = 96, MostCopies = 4;
 
 struct Analyses {
   explicit Analyses(Function &F)
-      : NoLibrary(F.getParent()->getTargetTriple()), Library(NoLibrary), Assumptions(F), Dominators(F),
-        Loops(Dominators), Evolution(F, Library, Assumptions, Dominators, Loops) {
+      : NoLibrary(F.getParent()->getTargetTriple()), Library(NoLibrary),
+        Assumptions(F), Dominators(F), Loops(Dominators),
+        Evolution(F, Library, Assumptions, Dominators, Loops) {
     for (Loop *L : SmallVector<Loop *>(ArrayRef(Loops.getTopLevelLoops())))
-      simplifyLoop(L, &Dominators, &Loops, &Evolution, &Assumptions, nullptr, false);
+      simplifyLoop(L, &Dominators, &Loops, &Evolution, &Assumptions, nullptr,
+                   false);
     for (Loop *L : Loops)
       formLCSSARecursively(*L, Dominators, &Loops, &Evolution);
   }
@@ -64,43 +68,64 @@ unsigned sizeOf(const Loop &L) {
   return Size;
 }
 
+uint64_t costOf(const Loop &L) {
+  constexpr uint64_t OfSlow = 16;
+  uint64_t Cost = 0;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      Cost +=
+          I.isIntDivRem() || I.isAtomic() || I.getOpcode() == Instruction::FDiv
+              ? OfSlow
+              : 1;
+  return Cost;
+}
+
 class Guard {
 public:
   Guard(Loop &L, ScalarEvolution &Evolution)
-      : L(L), Evolution(Evolution), Expander(Evolution, "bound"), B(L.getLoopPreheader()->getTerminator()) {}
+      : L(L), Evolution(Evolution), Expander(Evolution, "bound"),
+        B(L.getLoopPreheader()->getTerminator()) {}
 
   /// Adds the test, if the loop is counted.
   bool build() {
     const SCEV *Count = Evolution.getSymbolicMaxBackedgeTakenCount(&L);
-    if (isa<SCEVCouldNotCompute>(Count) || Evolution.getTypeSizeInBits(Count->getType()) > 64 ||
+    if (isa<SCEVCouldNotCompute>(Count) ||
+        Evolution.getTypeSizeInBits(Count->getType()) > 64 ||
         !(Turns = expand(Evolution.getNoopOrZeroExtend(Count, B.getInt64Ty()))))
       return false;
-    Holds = B.CreateICmpULT(Turns, B.getInt64(MaxTurns));
+    Holds = B.CreateICmpULT(Turns, B.getInt64(MaxWork / costOf(L)));
     for (BasicBlock *Block : L.blocks())
       for (Instruction &I : *Block)
-        if (Value *Pointer = getLoadStorePointerOperand(&I); Pointer && isProgramPointer(Pointer) && !I.isAtomic() && cover(I, Pointer))
+        if (Value *Pointer = getLoadStorePointerOperand(&I);
+            Pointer && isProgramPointer(Pointer) && !I.isAtomic() &&
+            cover(I, Pointer))
           Covered.push_back(&I);
     return true;
   }
 
   /// Leaves the loop's own blocks to the case in which the test holds.
   CheckedLoop split(Value *Window) {
-    BasicBlock *Test = B.GetInsertBlock(), *Entry = Test->splitBasicBlock(Test->getTerminator());
+    BasicBlock *Test = B.GetInsertBlock(),
+               *Entry = Test->splitBasicBlock(Test->getTerminator());
     ValueToValueMapTy Map;
     SmallVector<BasicBlock *> Blocks = {Entry}, Copies, Exits;
     append_range(Blocks, L.blocks());
     L.getUniqueExitBlocks(Exits);
     for (BasicBlock *Block : Blocks)
-      Map[Block] = Copies.emplace_back(CloneBasicBlock(Block, Map, "", Test->getParent()));
+      Map[Block] = Copies.emplace_back(
+          CloneBasicBlock(Block, Map, "", Test->getParent()));
     remapInstructionsInBlocks(Copies, Map);
     for (BasicBlock *Exit : Exits)
       for (PHINode &Phi : Exit->phis())
         for (unsigned Index : seq(Phi.getNumIncomingValues())) {
           Value *Copy = Map.lookup(Phi.getIncomingValue(Index));
-          Phi.addIncoming(Copy ? Copy : Phi.getIncomingValue(Index), cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
+          Phi.addIncoming(Copy ? Copy : Phi.getIncomingValue(Index),
+                          cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
         }
     Test->getTerminator()->eraseFromParent();
-    IRBuilder<>(Test).CreateCondBr(Holds, Entry, Copies.front(), MDBuilder(B.getContext()).createLikelyBranchWeights());
+    IRBuilder<>(Test).CreateCondBr(
+        Holds, Entry, Copies.front(),
+        MDBuilder(B.getContext()).createLikelyBranchWeights());
 
     for (Instruction *Access : Covered) {
       Use &Pointer = Access->getOperandUse(isa<StoreInst>(Access));
@@ -112,12 +137,15 @@ public:
 
 private:
   /// Adds the window to the part of \p Pointer that the loop does not change.
-  Value *toHost(Value *Pointer, Value *Window, Instruction &Outside, Instruction &Inside) {
+  Value *toHost(Value *Pointer, Value *Window, Instruction &Outside,
+                Instruction &Inside) {
     bool IsFixed = L.isLoopInvariant(Pointer);
     IRBuilder<> At(IsFixed ? &Outside : &Inside);
     if (auto *Step = dyn_cast<GetElementPtrInst>(Pointer); Step && !IsFixed)
-      return At.CreateGEP(Step->getSourceElementType(), toHost(Step->getPointerOperand(), Window, Outside, Inside),
-                          SmallVector<Value *>(Step->indices()));
+      return At.CreateGEP(
+          Step->getSourceElementType(),
+          toHost(Step->getPointerOperand(), Window, Outside, Inside),
+          SmallVector<Value *>(Step->indices()));
     return inWindow(At, Window, At.CreatePtrToInt(Pointer, At.getInt64Ty()));
   }
 
@@ -130,28 +158,36 @@ private:
   }
 
   bool cover(Instruction &Access, Value *Pointer) {
-    const SCEV *Offset = Evolution.getPtrToIntExpr(Evolution.getSCEV(Pointer), B.getInt64Ty());
+    const SCEV *Offset =
+        Evolution.getPtrToIntExpr(Evolution.getSCEV(Pointer), B.getInt64Ty());
     if (isa<SCEVCouldNotCompute>(Offset))
       return false;
     Value *First = nullptr, *Last = nullptr;
-    if (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Offset); Walk && Walk->getLoop() == &L && Walk->isAffine()) {
+    if (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Offset);
+        Walk && Walk->getLoop() == &L && Walk->isAffine()) {
       Value *Step = expand(Walk->getStepRecurrence(Evolution));
       if (!Step || !(First = expand(Walk->getStart())))
         return false;
-      Holds = B.CreateAnd(Holds, B.CreateICmpULT(B.CreateAdd(Step, B.getInt64(MaxTurns)), B.getInt64(2 * MaxTurns)));
+      Holds = B.CreateAnd(
+          Holds, B.CreateICmpULT(B.CreateAdd(Step, B.getInt64(MaxStep)),
+                                 B.getInt64(2 * MaxStep)));
       Last = B.CreateAdd(First, B.CreateMul(Step, Turns));
     } else {
-      SmallVector<const SCEV *> Fixed = {Evolution.getZero(B.getInt64Ty())}, Moving = Fixed;
-      for (const SCEV *Term : isa<SCEVAddExpr>(Offset) ? Offset->operands() : ArrayRef(Offset))
+      SmallVector<const SCEV *> Fixed = {Evolution.getZero(B.getInt64Ty())},
+                                Moving = Fixed;
+      for (const SCEV *Term :
+           isa<SCEVAddExpr>(Offset) ? Offset->operands() : ArrayRef(Offset))
         (Evolution.isLoopInvariant(Term, &L) ? Fixed : Moving).push_back(Term);
       // A wider range would often leave the window where the accesses do not.
       constexpr uint64_t WidestRange = 1 << 20;
       APInt Most = Evolution.getUnsignedRangeMax(Evolution.getAddExpr(Moving));
-      if (Most.uge(WidestRange) || !(First = expand(Evolution.getAddExpr(Fixed))))
+      if (Most.uge(WidestRange) ||
+          !(First = expand(Evolution.getAddExpr(Fixed))))
         return false;
       Last = B.CreateAdd(First, B.getInt(Most));
     }
-    uint64_t Size = Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
+    uint64_t Size =
+        Access.getDataLayout().getTypeStoreSize(getLoadStoreType(&Access));
     for (Value *End : {First, Last})
       Holds = B.CreateAnd(Holds, B.CreateNot(leavesWindow(B, End, Size)));
     return true;
@@ -173,10 +209,14 @@ std::vector<CheckedLoop> hoistChecks(Function &F, Value *Window) {
   for (Loop *L : Known.Loops.getLoopsInPreorder()) {
     // A helper may shrink the window, and a call take any time.
     auto Calls = [](BasicBlock *Block) {
-      return any_of(*Block, [](Instruction &I) { return isa<CallInst>(I) && !isa<IntrinsicInst>(I); });
+      return any_of(*Block, [](Instruction &I) {
+        return isa<CallInst>(I) && !isa<IntrinsicInst>(I);
+      });
     };
-    if (L->isInnermost() && L->isLoopSimplifyForm() && sizeOf(*L) <= MaxLoopSize && Guards.size() < MaxLoops &&
-        none_of(L->blocks(), Calls) && !Guards.emplace_back(*L, Known.Evolution).build())
+    if (L->isInnermost() && L->isLoopSimplifyForm() &&
+        sizeOf(*L) <= MaxLoopSize && Guards.size() < MaxLoops &&
+        none_of(L->blocks(), Calls) &&
+        !Guards.emplace_back(*L, Known.Evolution).build())
       Guards.pop_back();
   }
   std::vector<CheckedLoop> Checked;
@@ -194,9 +234,11 @@ void unroll(Function &F, ArrayRef<CheckedLoop> Checked) {
     UnrollLoopOptions How{};
     How.Count = bit_floor(std::min(UnrolledSize / sizeOf(*L), MostCopies));
     How.Runtime = true;
-    // The vectoriser has unrolled its own loops, and left few turns to the others.
+    // The vectoriser has unrolled its own loops, and left few turns to the
+    // others.
     if (How.Count > 1 && !getBooleanLoopAttribute(L, "llvm.loop.isvectorized"))
-      UnrollLoop(L, How, &Known.Loops, &Known.Evolution, &Known.Dominators, &Known.Assumptions, &AnyTarget, nullptr, true);
+      UnrollLoop(L, How, &Known.Loops, &Known.Evolution, &Known.Dominators,
+                 &Known.Assumptions, &AnyTarget, nullptr, true);
   }
 }
 

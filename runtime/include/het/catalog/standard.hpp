@@ -436,8 +436,9 @@ template <class T> struct matmul {
 #define HET_STANDARD_OPERATIONS_(X)                                            \
   X(sum, 0.2)                                                                  \
   X(min, 0.2)                                                                  \
-  X(max, 0.2) X(dot, 0.3) X(axpy, 0.3) X(histogram, 2) X(filter, 1)            \
-      X(prefix_sum, 1) X(matmul, 10)
+  X(max, 0.2)                                                                  \
+  X(dot, 0.3)                                                                  \
+  X(axpy, 0.3) X(histogram, 2) X(filter, 1) X(prefix_sum, 1) X(matmul, 10)
 #define HET_STANDARD_ENTRY_(op, T, form, item)                                 \
   ::het::detail::make_entry<::het::standard::op<T>::form>(                     \
       #op, #op "_" #form, ::het::standard::detail::form##_needs(item))
