@@ -170,7 +170,10 @@ Error ModuleCatalog::publish(StringRef LibraryDir) {
       Own.Entries.push_back(*Made);
     removeFromUsedLists(M, [&](Constant *Each) { return Each == Variable; });
   }
-  if (!Errors.empty() || (Own.Entries.empty() && !callsAtRunTime(M)))
+  // The runtime must also learn when the object of a call that it remembers
+  // goes.
+  bool Calls = callsAtRunTime(M) || M.getFunction(CallMarker);
+  if (!Errors.empty() || (Own.Entries.empty() && !Calls))
     return Errors.take();
 
   SmallVector<Constant *> Thunks;

@@ -1,5 +1,6 @@
 // RUN: not %het++ -std=c++20 -c %s -o %t.o 2>&1 | FileCheck %s
 // RUN: not %het++ -std=c++20 -DENTRY -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=ENTRY
+// RUN: not %het++ -fsyntax-only %s 2>&1 | grep "needs -std=c++20"
 
 #include <het/catalog.hpp>
 

@@ -217,6 +217,9 @@ HET_INLINE_ auto call(Types &&...values) {
   return detail::site<op, hint, 'h', R, detail::passed_as<Types>...>::call(
       nullptr, values...);
 }
+#else
+extern const int call __attribute__((unavailable(
+    "het::call needs -std=c++20; without it, use het::catalog::call")));
 #endif
 
 } // namespace het
