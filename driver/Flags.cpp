@@ -90,11 +90,15 @@ void addCatalogs(Flags &Result) {
   Clang.emplace_back("--start-no-unused-arguments");
   for (const auto &File : Result.Catalogs->All)
     Clang.insert(Clang.end(), {"-Xclang", "-fdepfile-entry=" + File->Path});
-  std::set<StringRef> Folders;
+  std::set<StringRef> Libraries;
   for (const catalog::Entry *Each : Result.Catalogs->entries())
-    if (StringRef Folder = sys::path::parent_path(Each->Library);
-        Result.Catalogs->isShared(*Each) && Folders.insert(Folder).second)
-      Clang.insert(Clang.end(), {"-Xlinker", ("-rpath=" + Folder).str()});
+    if (Result.Catalogs->isShared(*Each) &&
+        Libraries.insert(Each->Library).second)
+      Clang.insert(Clang.end(),
+                   {"-Xlinker",
+                    ("-rpath=" + sys::path::parent_path(Each->Library)).str(),
+                    "-Wl,--push-state,--as-needed", "-Xlinker",
+                    std::string(Each->Library), "-Wl,--pop-state"});
   Clang.emplace_back("--end-no-unused-arguments");
 }
 

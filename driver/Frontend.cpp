@@ -12,6 +12,7 @@
 #include "passes/Pipeline.h"
 #include "passes/Steps.h"
 #include "passes/View.h"
+#include "passes/catalog/Lower.h"
 #include "targets/bpf/fit/Fit.h"
 
 #include "clang/CodeGen/CodeGenAction.h"
@@ -203,6 +204,11 @@ private:
       warn(Clang.getDiagnostics(), *Warnings);
     }
     Code.Level = deviceLevelOf(M).value_or(Code.Level);
+    // A call sees its own file's entries, so this cannot wait for a merge.
+    if (HasDeviceCode && hasSource())
+      if (Error E =
+              catalog::lower(M, State->Catalogs.get(), State->Targets, Code))
+        return E;
     if (Job.How == CompileJob::HandOverAll ||
         (Job.How == CompileJob::HandOverDeviceCode && HasDeviceCode)) {
       Result.HandedOver = toBitcode(M);

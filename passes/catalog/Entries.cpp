@@ -115,32 +115,36 @@ Expected<Entry> ModuleCatalog::read(SourceStruct From) {
   if (Error E = readNeeds(From, Built, Made))
     return E;
 
-  // Two files may each have a static function of one name.
   std::string Symbol =
       ("het_" + StringRef(Made.Operation) + "_" + Made.Name).str();
   std::string Identity =
-      (Symbol + Signature + Twine(Made.Version) + Thunk->getName() +
-       (Thunk->hasLocalLinkage() ? M.getSourceFileName() : ""))
-          .str();
+      (Symbol + Signature + Twine(Made.Version) + Thunk->getName()).str();
+  // Two files may each have a static function of one name.
+  if (Thunk->hasLocalLinkage())
+    Identity += M.getSourceFileName() + std::to_string(Made.Priority);
   std::ranges::replace_if(Symbol, std::not_fn(isAlnum), '_');
   Made.Symbol = Own.keep(Symbol + "_" +
                          utohexstr(uint32_t(xxh3_64bits(Identity)), true, 8));
   return Made;
 }
 
-Function &ModuleCatalog::exportThunk(const Entry &Kernel) {
-  if (Function *Known = M.getFunction(Kernel.Symbol))
-    return *Known;
+/// A static function's record does not go through the symbol, which the linker
+/// may take from another object.
+Constant &ModuleCatalog::exportThunk(const Entry &Kernel) {
+  if (GlobalAlias *Known = M.getNamedAlias(Kernel.Symbol))
+    return thunkOf(Kernel)->hasLocalLinkage() ? *Known->getAliasee() : *Known;
   Function *Thunk = thunkOf(Kernel);
-  Function &F = *Function::Create(
-      Thunk->getFunctionType(), GlobalValue::WeakODRLinkage, Kernel.Symbol, M);
-  F.setVisibility(GlobalValue::ProtectedVisibility);
+  Function &F = *Function::Create(Thunk->getFunctionType(),
+                                  GlobalValue::InternalLinkage, "het.entry", M);
+  GlobalAlias *Symbol =
+      GlobalAlias::create(GlobalValue::WeakAnyLinkage, Kernel.Symbol, &F);
+  Symbol->setVisibility(GlobalValue::ProtectedVisibility);
   F.setAttributes(Thunk->getAttributes());
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &F));
   B.CreateCall(Thunk, SmallVector<Value *>(make_pointer_range(F.args())))
       ->setTailCall();
   B.CreateRetVoid();
-  return F;
+  return Thunk->hasLocalLinkage() ? static_cast<Constant &>(F) : *Symbol;
 }
 
 GlobalVariable &createUnit(GlobalVariable &Record,

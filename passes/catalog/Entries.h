@@ -33,7 +33,7 @@ public:
   Catalog Own;
 
 private:
-  llvm::Function &exportThunk(const Entry &Kernel);
+  llvm::Constant &exportThunk(const Entry &Kernel);
 
   llvm::Module &M;
   const uint8_t Built;

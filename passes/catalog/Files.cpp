@@ -13,6 +13,10 @@ namespace het::catalog {
 Error Files::add(StringRef Argument) try {
   auto [Path, Priority] = splitPriority(Argument);
   std::string Bytes = readFile(Path);
+  if (Bytes.starts_with("!<arch>"))
+    return createFileError(
+        Path,
+        createStringError("an archive is not a catalog; name its objects"));
   if (isElf(Bytes))
     return addElf(Bytes, Path, Priority);
   All.push_back(parseCatalog(Bytes, Path, Priority));
@@ -65,7 +69,8 @@ static Expected<StringSet<>> exportsOf(StringRef Path) {
   StringSet<> Names;
   for (object::SymbolRef Symbol : Elf->getDynamicSymbolIterators())
     if (!(expectedToOptional(Symbol.getFlags()).value_or(0) &
-          object::SymbolRef::SF_Undefined))
+          object::SymbolRef::SF_Undefined) &&
+        expectedToOptional(Symbol.getType()) != object::SymbolRef::ST_Data)
       Names.insert(expectedToOptional(Symbol.getName()).value_or(""));
   return Names;
 }

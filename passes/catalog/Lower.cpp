@@ -175,10 +175,11 @@ private:
 } // namespace
 
 bool callsAtRunTime(const Module &M) {
-  return any_of(std::array{"call", "explain", "list", "calibrate"},
-                [&](const char *Verb) {
-                  return M.getFunction(std::string("het_catalog_") + Verb);
-                }) &&
+  return any_of(
+             std::array{"call", "call_packed", "explain", "list", "calibrate"},
+             [&](const char *Verb) {
+               return M.getFunction(std::string("het_catalog_") + Verb);
+             }) &&
          !M.getFunction("__het_register_catalog");
 }
 

@@ -38,16 +38,33 @@ het_status call(const auto &What, het_device *Device,
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-het_status het_catalog_call(const het_query *query, het_device *device,
-                            het_value *arguments, het_value *result) {
+het_status het_catalog_call_packed(const het_query *query, het_device *device,
+                                   const het_value *arguments,
+                                   het_value *result) {
   return call([&]() -> auto & { return checked(query); }, device, arguments,
               result);
+}
+
+het_status het_catalog_call(const het_query *query, het_device *device,
+                            het_value *arguments, het_value *result) {
+  het_status Status = guarded([&] {
+    for (size_t Index = 0; Type Each : typesOf(checked(query).types))
+      (&required(arguments, "the list of arguments"))[Index++].element =
+          Each.Element;
+  });
+  if (Status == HET_OK)
+    Status = het_catalog_call_packed(query, device, arguments, result);
+  if (Status == HET_OK && result)
+    castResult(*result, query->result);
+  return Status;
 }
 
 het_status het_catalog_explain(const het_query *query, het_device *device,
                                const het_value *arguments, const char **text) {
   thread_local char Last[8192];
   return guarded([&] {
+    if (*checked(query).types)
+      required(arguments, "the list of arguments");
     Last[Call::of(checked(query), unwrap(device))
              .explain(arguments)
              .copy(Last, sizeof Last - 1)] = '\0';

@@ -1,4 +1,5 @@
 #include "runtime/catalog/Invoke.h"
+#include "het/catalog/values.hpp"
 #include "runtime/Handles.h"
 
 #include <array>
@@ -19,16 +20,10 @@ template <class Body> void withElement(char Element, Body Run) {
     std::pair{'z', uint64_t{}}, std::pair{'f', 0.F}, std::pair{'d', 0.0});
 }
 
-/// A real that is out of an integer's range gives the nearest end, and a NaN
-/// zero.
 template <class To, class From> To cast(From X) {
-  using Limits = std::numeric_limits<To>;
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
                 !std::is_same_v<To, bool>)
-    return std::isnan(X)              ? 0
-           : X <= From(Limits::min()) ? Limits::min()
-           : X >= From(Limits::max()) ? Limits::max()
-                                      : To(X);
+    return detail::nearest<To>(X);
   else
     return To(X);
 }
@@ -96,6 +91,12 @@ void convert(const void *From, char FromElement, void *To, char ToElement,
     convertThrough<int64_t>(From, FromElement, To, ToElement, Count);
 }
 
+void castResult(het_value &Result, char Element) {
+  withElement(Element, [&]<class T>(T) {
+    Result = detail::carrier<T>::pack(result(Result).as<T>());
+  });
+}
+
 void invoke(const Entry &Kernel, std::string_view GivenTypes,
             runtime::Handle *Device, bool Moves, const het_value *Arguments,
             het_value &Result) {
@@ -104,6 +105,7 @@ void invoke(const Entry &Kernel, std::string_view GivenTypes,
 
   auto Release = [&](void *Memory) { Device->device().release(Memory); };
   std::vector<het_value> Passed(Arguments, Arguments + GivenTypes.size() / 2);
+  std::map<std::tuple<const void *, size_t, char>, void *> Made;
   std::vector<std::unique_ptr<void, decltype(Release)>> Copies;
   for (auto [Value, Given, Wanted] : std::views::zip(
            Passed, typesOf(GivenTypes), typesOf(Kernel.Arguments))) {
@@ -111,13 +113,18 @@ void invoke(const Entry &Kernel, std::string_view GivenTypes,
         (!needsCopy(Given, Wanted) &&
          (!Moves || Device->device().allocationOf(Value.is.data))))
       continue;
+    // An array that is passed twice has one copy.
+    void *&Copy = Made[{Value.is.data, elementsOf(Value), Wanted.Element}];
+    if (Copy) {
+      Value.is.data = Copy;
+      continue;
+    }
     Device->wait();
-    void *Copy =
-        Copies
-            .emplace_back(Device->device().allocate(elementsOf(Value),
-                                                    Wanted.elementBytes()),
-                          Release)
-            .get();
+    Copy = Copies
+               .emplace_back(Device->device().allocate(elementsOf(Value),
+                                                       Wanted.elementBytes()),
+                             Release)
+               .get();
     convert(std::exchange(Value.is.data, Copy), Given.Element, Copy,
             Wanted.Element, elementsOf(Value));
   }

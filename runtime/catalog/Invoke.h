@@ -19,6 +19,9 @@ inline size_t elementsOf(const het_value &Array) {
   return Array.rows * Array.columns;
 }
 
+/// Leaves it as it is unless \p Element is a number's.
+void castResult(het_value &Result, char Element);
+
 /// Casts \p Count elements.
 void convert(const void *From, char FromElement, void *To, char ToElement,
              size_t Count);

@@ -124,7 +124,10 @@ std::expected<Type, std::string> parseType(std::string_view Text) {
   if (std::optional<Type> Found = parsePlain(Text))
     return *Found;
   std::string Packed(Text);
-  std::erase(Packed, ' ');
+  for (std::string_view Noise : {"het::", "const ", " const", " ", "*"})
+    for (size_t At; (At = Packed.find(Noise)) != std::string::npos &&
+                    (Noise != "*" || Packed == "char*");)
+      Packed.erase(At, Noise.size());
   std::string_view Rest = Packed;
   bool IsSorted = consume(Rest, "sorted"), IsWritten = consume(Rest, "out");
   std::optional<Type> Found = parsePlain(Rest);

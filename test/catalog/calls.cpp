@@ -48,6 +48,12 @@ static void halve(het::device &Dev, het::span<double> X) {
 }
 HET_CATALOG("halve", halve);
 
+static void both(het::span<double> X, het::span<double> Y) {
+  X[0] = 1e30;
+  Y[1] = 2;
+}
+HET_CATALOG("both", both);
+
 static void refuse(int) { throw std::range_error("refused"); }
 HET_CATALOG("refuse", refuse);
 
@@ -93,6 +99,10 @@ int main() {
   REQUIRE(het::call<"sum">(Plain) == 12);
   REQUIRE(het::call<"dot">(Plain, std::vector{0.5, 0.0, 0.0}) == 2.5);
   REQUIRE(het::call<"max">(Bpf, Ints(Y, 4)) == 21);
+  het::call<"both">(Plain, Plain);
+  REQUIRE((Plain == std::vector{INT32_MAX, 2, -3}));
+  REQUIRE(het::catalog::call<int8_t>("min", Cpu, std::vector<int8_t>()) == 127);
+  requireError("cannot read", [] { het::catalog::load("absent.json"); });
   try {
     het::call<"refuse">(1);
     return 1;

@@ -23,7 +23,7 @@ typedef struct het_value {
     const void *data;
   } is;
   size_t rows, columns; /* An array has one column. */
-  char element;         /* Its type's second letter, or 0 for no result. */
+  char element;         /* Of a result: its type's second letter, or 0. */
 } het_value;
 
 typedef struct het_query {
@@ -62,6 +62,12 @@ het_catalog_list(void (*visit)(void *context, const het_catalog_entry *entry),
 HET_API het_status het_catalog_calibrate(void (*report)(void *context,
                                                         const char *line),
                                          void *context);
+
+/* het_catalog_call with no checks, and no cast of the result. */
+HET_API het_status het_catalog_call_packed(const het_query *query,
+                                           het_device *device,
+                                           const het_value *arguments,
+                                           het_value *result);
 
 /* ---- What hetcc replaces; not for direct use ---------------------------- */
 

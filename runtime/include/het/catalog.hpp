@@ -25,7 +25,7 @@ template <class... Types> struct arguments {
     if constexpr (std::is_same_v<R, result>)
       return result(*out());
     else if constexpr (!std::is_void_v<R>)
-      return carrier<R>::unpack(*out());
+      return result(*out()).as<R>();
   }
 
   het_value values[sizeof...(Types) + 1];
@@ -40,6 +40,8 @@ constexpr bool names_no_device =
 // ---- Choosing at run time --------------------------------------------------
 
 namespace catalog {
+// The runtime has names of its own in this namespace.
+inline namespace api {
 
 // An operation's name, and perhaps that of the one kernel to use.
 struct operation {
@@ -70,7 +72,7 @@ R call(operation what, where dev, Types &&...values) {
   detail::arguments<detail::passed_as<Types>...> packed(values...);
   het_query query = what.query<R, detail::passed_as<Types>...>();
   return packed.template finish<R>(
-      het_catalog_call(&query, dev.handle, packed.values, packed.out()));
+      het_catalog_call_packed(&query, dev.handle, packed.values, packed.out()));
 }
 
 // The name of the kernel that `call` would use, and on further lines the
@@ -110,6 +112,7 @@ inline void calibrate() {
   detail::check(het_catalog_calibrate(nullptr, nullptr));
 }
 
+} // namespace api
 } // namespace catalog
 
 // ---- Choosing at compile time ----------------------------------------------

@@ -34,6 +34,13 @@ inline void require(bool holds, [[maybe_unused]] const char *otherwise) {
 #endif
 }
 
+template <class T> bool apart(span<const T> x, span<const T> y) {
+  auto at = [](const T *pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  };
+  return at(x.end()) <= at(y.begin()) || at(y.end()) <= at(x.begin());
+}
+
 template <class T> struct scratch {
   scratch(const device &owner, size_t count)
       : dev(owner), data(owner.alloc<T>(count)) {}
@@ -207,6 +214,8 @@ template <class T> struct axpy {
   template <class Loop>
   static void run(Loop loop, T a, span<const T> x, span<T> y) {
     detail::require(x.size() == y.size(), "axpy: the arrays differ in size");
+    detail::require(x.data() == y.data() || detail::apart<T>(x, y),
+                    "axpy: the arrays partly overlap");
     using number = detail::wrapping<T>;
     loop(x.size(), [=](std::size_t i) {
       number product = number(a) * number(x[i]);
@@ -238,7 +247,9 @@ template <class T> struct histogram {
     }
     void add(span<const T> x, std::size_t first, std::size_t end,
              std::uint64_t *to) const {
-      double range = width(low, high), count = double(bins);
+      // The scale keeps the product finite, and changes no digit.
+      double scale = width(low, high) > 1e290 ? 0x1p-64 : 1;
+      double range = width(low, high) * scale, count = double(bins) * scale;
       for (std::size_t i = first; i < end; ++i)
         if (x[i] >= low && x[i] < high)
           ++to[detail::least(std::uint32_t(width(low, x[i]) * count / range),
@@ -290,11 +301,7 @@ template <class T> struct filter {
     return next;
   }
   static void check(span<const T> x, span<T> out) {
-    auto at = [](const T *pointer) {
-      return reinterpret_cast<std::uintptr_t>(pointer);
-    };
-    detail::require(at(x.end()) <= at(out.begin()) ||
-                        at(out.end()) <= at(x.begin()),
+    detail::require(detail::apart<T>(x, out),
                     "filter: the output overlaps the input");
   }
 
@@ -352,6 +359,8 @@ template <class T> struct prefix_sum {
   static std::size_t pieces_of(span<const T> x, span<T> out) {
     detail::require(x.size() == out.size(),
                     "prefix_sum: the arrays differ in size");
+    detail::require(x.data() == out.data() || detail::apart<T>(x, out),
+                    "prefix_sum: the arrays partly overlap");
     return detail::tiles_of(x.size(), detail::piece);
   }
 

@@ -5,6 +5,8 @@
 #include <het/catalog.h>
 #include <het/het.hpp>
 
+#include <limits>
+
 namespace het {
 
 // A view of an array. A kernel may write it unless T is const.
@@ -71,6 +73,23 @@ template <class T> constexpr char element_code() {
     return sizeof(T) == 4 ? 'f' : 'd';
   else
     return (std::is_signed_v<T> ? " ch i   l" : " CH I   L")[sizeof(T)];
+}
+
+// A cast to an integer that gives the nearest end for what is out of range, and
+// zero for a NaN.
+template <class To, class From> HET_INLINE_ To nearest(From x) {
+  using limits = std::numeric_limits<To>;
+  if constexpr (std::is_floating_point_v<From>)
+    return __builtin_isnan(x)         ? To(0)
+           : x <= From(limits::min()) ? limits::min()
+           : x >= From(limits::max()) ? limits::max()
+                                      : To(x);
+  else if (x > 0)
+    return std::uint64_t(x) > std::uint64_t(limits::max()) ? limits::max()
+                                                           : To(x);
+  else
+    return std::int64_t(x) < std::int64_t(limits::min()) ? limits::min()
+                                                         : To(x);
 }
 
 // How a T travels as a het_value.
@@ -172,14 +191,21 @@ inline constexpr signature<where, result, Types...> signature_of{};
 } // namespace detail
 
 // A kernel's result, where the call does not name its type. It converts to any
-// number, as static_cast would.
+// number, and to an integer that is too small as its nearest value.
 class result {
 public:
   HET_INLINE_ explicit result(const het_value &value) : value_(value) {}
 
   bool empty() const { return value_.element == 0; }
   template <class T> HET_INLINE_ T as() const {
-    return detail::carrier<T>::unpack(value_);
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
+      return value_.element == 'f' || value_.element == 'd'
+                 ? detail::nearest<T>(value_.is.real)
+             : value_.element == 'L' || value_.element == 'z'
+                 ? detail::nearest<T>(std::uint64_t(value_.is.integer))
+                 : detail::nearest<T>(value_.is.integer);
+    else
+      return detail::carrier<T>::unpack(value_);
   }
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   HET_INLINE_ operator T() const {
