@@ -114,8 +114,12 @@ void HostModel::apply(Function &Copy) {
   BasicBlock &Entry = Copy.getEntryBlock();
   IRBuilder<> First(&Entry, Entry.begin());
   Value *Filling = unknown(First, First.getInt8Ty());
-  for (Instruction *I :
-       SmallVector<Instruction *>(make_pointer_range(instructions(Copy)))) {
+  // An invoke that becomes a call takes its landing pad's phis with it.
+  for (const WeakVH &Kept :
+       SmallVector<WeakVH>(make_pointer_range(instructions(Copy)))) {
+    auto *I = cast_or_null<Instruction>(Kept);
+    if (!I)
+      continue;
     IRBuilder<> B(I);
     if (I->isLifetimeStartOrEnd()) {
       I->eraseFromParent();
