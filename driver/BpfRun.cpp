@@ -125,7 +125,7 @@ void preset(Instance &Loaded, StringRef Assignment) {
     refuse(formatText("cannot set {}]: {}", Place.str(),
                       Result == -E2BIG || Result == -ENOSPC
                           ? "the map has no room for it"
-                          : runtime::bpf::errorText(-Result)));
+                          : runtime::errorText(-Result)));
 }
 
 const bytecode::Function &chooseProgram(const ObjectFile &File,

@@ -26,7 +26,8 @@ Error listDevices(ArrayRef<const char *> Words) {
     return het::writeKernelProfile(Path);
   }
   auto Print = [](void *, const char *Name, int Usable, const char *Text) {
-    outs() << left_justify(Name, 12) << (Usable ? "" : "unusable: ") << Text;
+    outs() << left_justify(Name, 11) << ' ' << (Usable ? "" : "unusable: ")
+           << Text;
     if (Usable && StringRef(Name) == "bpf:kernel")
       outs() << het::describeKernelGroups();
     outs() << '\n';

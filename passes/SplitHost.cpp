@@ -24,6 +24,7 @@
 #include "passes/View.h"
 #include "passes/ViewContext.h"
 #include "passes/Vocabulary.h"
+#include "passes/sequence/KernelAccesses.h"
 
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/StringSaver.h"
@@ -105,8 +106,38 @@ GlobalVariable *addConstant(Module &M, Constant *Contents, StringRef Name) {
                             GlobalValue::InternalLinkage, Contents, Name);
 }
 
+/// What a kernel touches, as abi::KernelInfo has it.
+struct AccessList {
+  std::vector<abi::AccessStep> Steps;
+  std::vector<abi::ArgumentPlace> Inputs;
+};
+/// By the kernel's entry.
+using AccessLists = StringMap<AccessList>;
+
+AccessLists listAccesses(Module &M) {
+  AccessLists All;
+  for (const Registration &Each : Registration::all(M)) {
+    auto IsDefined = [](const Value *Copy) {
+      return isa<Function>(Copy) && !cast<Function>(Copy)->isDeclaration();
+    };
+    if (!all_of(Each.kernels(), IsDefined))
+      continue;
+    KernelAccesses Found(Each.kernels());
+    if (!Found.KnowsReads)
+      continue;
+    AccessList List;
+    for (const AccessProgram &Program : Found.Programs)
+      append_range(List.Steps, Program);
+    List.Steps.push_back({abi::Operation::EndLaunch});
+    for (const Input &Used : Found.Inputs)
+      List.Inputs.push_back({Used.Offset, (Used.bits() + 7) / 8});
+    All[unprefixedName(*cast<Function>(Each.kernels().front()))] = List;
+  }
+  return All;
+}
+
 abi::KernelInfo describe(const Function &Kernel, const Constant &Id,
-                         StringSaver &Text) {
+                         const AccessLists &Accesses, StringSaver &Text) {
   ArgumentLayout Layout(Kernel);
   abi::KernelInfo Info;
   Info.Name = Text.save(sourceNameOf(Kernel));
@@ -125,6 +156,12 @@ abi::KernelInfo describe(const Function &Kernel, const Constant &Id,
   Info.Cooperative = Kernel.hasFnAttribute(CooperativeAttr);
   Info.Unavailable = Kernel.getFnAttribute(UnavailableAttr).getValueAsString();
   Info.Conditions = conditionsOf(Kernel).value_or(Info.Conditions);
+  if (auto Known = Accesses.find(Info.Entry); Known != Accesses.end()) {
+    const auto &[Steps, Inputs] = Known->second;
+    Info.Accesses = {reinterpret_cast<const char *>(Steps.data()),
+                     Steps.size() * sizeof(abi::AccessStep)};
+    Info.Inputs = Inputs;
+  }
   return Info;
 }
 
@@ -148,7 +185,8 @@ void nameIdsForLink(Module &M, StringRef Key) {
   appendToUsed(M, Kept);
 }
 
-void lowerRegistrations(Module &M, StringRef Key, bool Pending) {
+void lowerRegistrations(Module &M, StringRef Key, bool Pending,
+                        const AccessLists &Accesses) {
   BumpPtrAllocator Allocator;
   StringSaver Text(Allocator);
   abi::KernelsRecord Record{Key, M.getSourceFileName(), {}, {}};
@@ -158,7 +196,7 @@ void lowerRegistrations(Module &M, StringRef Key, bool Pending) {
   for (const Registration &Each : All) {
     auto &Entry = *cast<GlobalValue>(Each.kernels().front());
     if (auto *Kernel = dyn_cast<Function>(&Entry)) {
-      Record.Kernels.push_back(describe(*Kernel, *Each.id(), Text));
+      Record.Kernels.push_back(describe(*Kernel, *Each.id(), Accesses, Text));
       Ids.push_back(Each.id());
     } else if (!is_contained(VariableIds, Each.id())) {
       Record.Variables.push_back(
@@ -202,6 +240,7 @@ SplitUnit splitHost(Module &M, const CodeOptions &Options) {
   assignEntryNames(M);
   SplitUnit Unit;
   LinkNeeds Needs(M);
+  const AccessLists Accesses = listAccesses(M);
   BLAKE3 Hash;
   // Objects with the same device code must not end up sharing its variables.
   for (const GlobalObject &G : M.global_objects())
@@ -223,7 +262,8 @@ SplitUnit splitHost(Module &M, const CodeOptions &Options) {
     if (Needs.work() == abi::LinkWork::Joint)
       nameIdsForLink(M, Unit.Key);
     else
-      lowerRegistrations(M, Unit.Key, Needs.work() == abi::LinkWork::Own);
+      lowerRegistrations(M, Unit.Key, Needs.work() == abi::LinkWork::Own,
+                         Accesses);
     Needs.record(M, Unit.Key, Unit.Views, Options);
   }
   for (GlobalObject &G : make_early_inc_range(M.global_objects())) {

@@ -139,11 +139,16 @@ struct KernelInfo {
   /// If there are any, this is a version of the kernel that has the same ID and
   /// none. A launch runs the first version whose conditions it meets.
   std::vector<Condition> Conditions;
+  /// All that it reads and writes, as the AccessSteps of runtime/Footprint.h up
+  /// to an EndLaunch. Empty if that is not known.
+  std::string_view Accesses;
+  /// Where the inputs of Accesses are, with offsets as in a Condition.
+  std::vector<ArgumentPlace> Inputs;
 
   void fields(auto &Visit) {
     Visit(Name, Entry, IdSymbol, Signature, Kind, ArgumentBytes, PointerOffsets,
           Arguments, SharedBytes, MaxThreads, PtxVersion, Cooperative,
-          Unavailable, Conditions);
+          Unavailable, Conditions, Accesses, Inputs);
   }
 };
 

@@ -15,6 +15,7 @@ namespace {
 
 /// Not a std::string, which would be gone when static destructors ask for it.
 thread_local char LastError[4096];
+thread_local uint64_t LastAddress;
 
 Handle &unwrap(het_device *Device) {
   return required(reinterpret_cast<Handle *>(Device), "the device");
@@ -23,7 +24,9 @@ Event *unwrap(het_event *Done) { return reinterpret_cast<Event *>(Done); }
 
 } // namespace
 
-het_status runtime::fail(het_status Code, const char *Message) {
+het_status runtime::fail(het_status Code, const char *Message,
+                         uint64_t Address) {
+  LastAddress = Address;
   std::snprintf(LastError, sizeof LastError, "%s", Message);
   return Code;
 }
@@ -33,11 +36,18 @@ extern "C" {
 
 const char *het_error_message() { return LastError; }
 
+uintptr_t het_error_address() { return LastAddress; }
+
 het_status het_device_open(const char *name, het_device **device) {
+  return het_device_open_with(name, HET_MEMORY_DEFAULT, device);
+}
+
+het_status het_device_open_with(const char *name, het_memory mode,
+                                het_device **device) {
   return guarded([&] {
     required(device, "the place for the device") = nullptr;
     *device = reinterpret_cast<het_device *>(
-        new Handle(openDevice(name ? name : "")));
+        new Handle(openDevice(name ? name : "", mode)));
   });
 }
 
@@ -65,6 +75,25 @@ het_status het_device_alloc(het_device *device, size_t count, size_t size,
   return guarded([&] {
     required(memory, "the place for the memory") = nullptr;
     *memory = unwrap(device).device().allocate(count, size);
+  });
+}
+
+het_status het_device_alloc_many(het_device *device, size_t count,
+                                 const size_t *bytes, void **memory) {
+  return guarded([&] {
+    if (!count)
+      return;
+    std::fill_n(&required(memory, "the place for the memory"), count, nullptr);
+    std::ranges::copy(unwrap(device).device().allocateMany(
+                          {&required(bytes, "the list of sizes"), count}),
+                      memory);
+  });
+}
+
+het_status het_device_counters(het_device *device, het_counters *counters) {
+  return guarded([&] {
+    required(counters, "the place for the counters") =
+        unwrap(device).device().Driver->counters();
   });
 }
 
@@ -96,6 +125,10 @@ int het_event_ready(het_event *event) {
   if (event)
     guarded([&] { Ready = unwrap(event)->ready(); });
   return Ready;
+}
+
+het_status het_event_cancel(het_event *event) {
+  return event ? guarded([&] { unwrap(event)->cancel(); }) : HET_OK;
 }
 
 het_event *het_event_retain(het_event *event) {

@@ -1,6 +1,6 @@
 add_library(het_runtime OBJECT
   Api.cpp DeviceTable.cpp Handles.cpp Launch.cpp OpenDevice.cpp PoolDevice.cpp
-  Registry.cpp Sequence.cpp Trace.cpp Versions.cpp
+  Reach.cpp Registry.cpp Sequence.cpp Threads.cpp Trace.cpp Versions.cpp
   Fibers.cpp Installation.cpp Pages.cpp StackContext.cpp StaticLink.cpp)
 
 # What the compiler has too.
@@ -11,6 +11,7 @@ set(objects $<TARGET_OBJECTS:het_runtime> $<TARGET_OBJECTS:het_common>)
 
 add_subdirectory(catalog)
 add_subdirectory(cuda)
+add_subdirectory(service)
 target_include_directories(het_runtime PUBLIC include)
 target_precompile_headers(het_runtime PRIVATE
   <algorithm> <atomic> <chrono> <condition_variable> <functional> <map> <memory>

@@ -59,6 +59,19 @@ public:
   /// \p Bytes is not zero.
   virtual void *allocate(size_t Bytes) = 0;
   virtual void release(void *Memory, size_t Bytes) = 0;
+  /// All of them, or none.
+  virtual std::vector<void *> allocateMany(std::span<const size_t> Sizes) {
+    std::vector<void *> Made;
+    try {
+      for (Made.reserve(Sizes.size()); size_t Bytes : Sizes)
+        Made.push_back(allocate(Bytes));
+    } catch (...) {
+      for (size_t Index = 0; Index < Made.size(); ++Index)
+        release(Made[Index], Sizes[Index]);
+      throw;
+    }
+    return Made;
+  }
 
   /// The image that suits this device best, or null if it can run none.
   virtual const Image *choose(std::span<const Image *const> Images) const = 0;
@@ -79,6 +92,10 @@ public:
   virtual void drain() = 0;
   /// For a device that only learns of finished launches by asking.
   virtual void poll() {}
+  /// Makes \p Work fail with HET_ERROR_CANCELLED, if it can still be stopped.
+  virtual void cancel(Launch & /*Work*/) {}
+
+  virtual het_counters counters() { return {}; }
 
   /// What CUDA's runtime API needs, or null if the device cannot serve it.
   /// Called once, and the result is never destroyed.
@@ -97,7 +114,17 @@ struct DeviceFamily {
   /// The full name that the user's \p Name stands for: "cuda" is "cuda:0".
   std::string (*Resolve)(std::string_view Name);
   std::unique_ptr<Device> (*Open)(const std::string &FullName);
+  /// A bit for each het_memory that the device from Open provides.
+  unsigned Modes;
+  /// Opens a device for any other mode. Null if there are none.
+  std::unique_ptr<Device> (*OpenIn)(const std::string &FullName,
+                                    het_memory Mode) = nullptr;
 };
+
+/// As HET_MEMORY has it.
+std::string_view nameOf(het_memory Mode);
+
+extern const DeviceFamily ServiceFamily;
 
 #define HET_TARGET(Folder) extern const DeviceFamily Folder##Family;
 #include "Targets.def"

@@ -13,6 +13,7 @@ std::vector<const DeviceFamily *> families() {
   std::vector<const DeviceFamily *> All = {
 #define HET_TARGET(Folder) &Folder##Family,
 #include "Targets.def"
+      &ServiceFamily,
   };
   std::ranges::sort(All, std::greater(), &DeviceFamily::DefaultRank);
   return All;
@@ -66,21 +67,63 @@ const DeviceFamily &familyOf(std::string_view Name) {
                                        "'; the kinds of device are " + Known);
 }
 
+constexpr std::string_view ModeNames[] = {"", "dvm", "sva", "dma",
+                                          "dma-serial"};
+
+het_memory modeFromEnvironment() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only a concurrent setenv is unsafe.
+  const char *Asked = std::getenv("HET_MEMORY");
+  std::string Name = Asked ? Asked : "";
+  for (char &Each : Name)
+    Each = static_cast<char>(std::tolower(static_cast<unsigned char>(Each)));
+  const auto *Found = std::ranges::find(ModeNames, Name);
+  if (Found == std::end(ModeNames))
+    throw Error(HET_ERROR_INVALID, "HET_MEMORY is '" + std::string(Asked) +
+                                       "'; use dvm, sva, dma or dma-serial");
+  return static_cast<het_memory>(Found - ModeNames);
+}
+
+/// The mode to open the device in, which is the default if Open provides it.
+het_memory settleMode(const DeviceFamily &Family, const std::string &FullName,
+                      het_memory Asked) {
+  if (static_cast<size_t>(Asked) >= std::size(ModeNames))
+    throw Error(HET_ERROR_INVALID, "there is no such memory mode");
+  het_memory Mode = Asked ? Asked : modeFromEnvironment();
+  if (!Mode || Family.Modes >> Mode & 1)
+    return HET_MEMORY_DEFAULT;
+  if (Family.OpenIn)
+    return Mode;
+  // A program may check the default device against another that it names.
+  if (!Asked && FullName != defaultDevice())
+    return HET_MEMORY_DEFAULT;
+  std::string Has;
+  for (unsigned Each = 1; Each < std::size(ModeNames); ++Each)
+    if (Family.Modes >> Each & 1)
+      Has.append(Has.empty() ? "" : " and ").append(ModeNames[Each]);
+  throw Error(HET_ERROR_NO_DEVICE,
+              "device '" + FullName + "' lacks the memory mode " +
+                  std::string(nameOf(Mode)) + "; it has " + Has);
+}
+
 } // namespace
 
-OpenDevice &openDevice(std::string_view Name) {
+std::string_view nameOf(het_memory Mode) { return ModeNames[Mode]; }
+
+OpenDevice &openDevice(std::string_view Name, het_memory Mode) {
   std::string Asked = Name.empty() ? defaultName() : std::string(Name);
   const DeviceFamily &Family = familyOf(Asked);
   std::string FullName = Family.Resolve(Asked);
+  Mode = settleMode(Family, FullName, Mode);
 
   std::scoped_lock Lock(table().Mutex);
   for (OpenDevice *Opened : table().Devices)
-    if (Opened->Name == FullName)
+    if (Opened->Name == FullName && Opened->Mode == Mode)
       return *Opened;
-  std::unique_ptr<Device> Driver = Family.Open(FullName);
+  std::unique_ptr<Device> Driver =
+      Mode ? Family.OpenIn(FullName, Mode) : Family.Open(FullName);
   ++OpenedCount;
   return *table().Devices.emplace_back(
-      new OpenDevice(FullName, std::move(Driver)));
+      new OpenDevice(FullName, Mode, std::move(Driver)));
 }
 
 std::vector<std::string> listDevices() {

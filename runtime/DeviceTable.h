@@ -7,7 +7,8 @@ namespace het::runtime {
 
 /// The device called \p Name, opened at its first use. An empty name means
 /// HET_DEVICE, or else the default.
-OpenDevice &openDevice(std::string_view Name);
+OpenDevice &openDevice(std::string_view Name,
+                       het_memory Mode = HET_MEMORY_DEFAULT);
 
 /// The full names of this machine's devices, usable or not.
 std::vector<std::string> listDevices();

@@ -4,6 +4,7 @@
 
 #include "het/het.h"
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -15,6 +16,9 @@ public:
       : std::runtime_error(Message), Code(Code) {}
 
   het_status code() const { return Code; }
+
+  /// Where a kernel faulted, if it did.
+  std::optional<uint64_t> FaultAddress;
 
 private:
   het_status Code;

@@ -71,6 +71,7 @@ public:
       Last[Block + Axis] = Size.Grid[Axis] - 1;
       Last[Global + Axis] = Size.Block[Axis] * Size.Grid[Axis] - 1;
     }
+    IsOneRow = Size.blocks() == Size.Grid[0];
     Exact = Size.blocks() * Size.threads() <= Unbounded;
     uint64_t Pointer = Inputs[Step++->Operand];
     // A guard says something only once its operands are known not to wrap, and
@@ -98,6 +99,29 @@ public:
     return !Exact || !Other.Exact ||
            (Begin < Other.End && Other.Begin < End &&
             !meetsOnlyWithinItems(Other));
+  }
+
+  bool writes() const { return Writes; }
+
+  /// The part of \p Whole, its allocation, that the blocks from \p First up to
+  /// \p Stop may touch. They are counted in row-major order.
+  Extent extentOf(uint64_t First, uint64_t Stop, Extent Whole) const {
+    if (!Exact)
+      return Whole;
+    Wide Low = Begin, High = End;
+    if (IsOneRow) {
+      Form Rest = Offset;
+      Wide Rate = std::exchange(Rest.Factors[Block], 0);
+      auto [Least, Most] = rangeOf(Rest);
+      Wide Pointer = Origin - Offset.Constant, Near = Rate * First,
+           Far = Rate * (Stop - 1);
+      Low = std::max(Low, Pointer + Least + std::min(Near, Far));
+      High = std::min(High, Pointer + Most + std::max(Near, Far) + Width);
+    }
+    auto Clamp = [&](Wide Address) -> uint64_t {
+      return std::clamp<Wide>(Address, Whole.Begin, Whole.End);
+    };
+    return {Clamp(Low), Clamp(High)};
   }
 
 private:
@@ -303,7 +327,7 @@ private:
   Wide Begin = 0, End = 0;
   const void *Allocation;
   int32_t Width = 0;
-  bool Writes = false;
+  bool Writes = false, IsOneRow = false;
   /// Whether Offset is right.
   bool Exact = false;
 };

@@ -6,14 +6,14 @@
 namespace het::runtime {
 
 /// Sets this thread's het_error_message, and returns \p Code.
-het_status fail(het_status Code, const char *Message);
+het_status fail(het_status Code, const char *Message, uint64_t Address = 0);
 
 template <class Body> het_status guarded(Body Run) noexcept {
   try {
     Run();
     return HET_OK;
   } catch (const Error &E) {
-    return fail(E.code(), E.what());
+    return fail(E.code(), E.what(), E.FaultAddress.value_or(0));
   } catch (const std::bad_alloc &) {
     return fail(HET_ERROR_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::exception &E) {

@@ -162,6 +162,8 @@ void Handle::close() noexcept {
   Try([&] { Device.Driver->drain(); });
   if (--References)
     return;
+  if (Trace *Log = Trace::instance())
+    Try([&] { Log->count(Device.Driver->counters(), Device.Name); });
   Try([&] { Device.dropHandle(); });
   delete this;
 }
@@ -200,6 +202,12 @@ bool Event::ready() {
   if (!finished())
     usable(Device).Driver->poll();
   return finished();
+}
+
+void Event::cancel() {
+  // A launch that has been fused cannot stop alone.
+  if (!finished() && !Carrier)
+    usable(Device).Driver->cancel(*this);
 }
 
 void Event::hold(std::shared_ptr<Event> This) {

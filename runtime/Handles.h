@@ -90,6 +90,7 @@ public:
 
   void wait();
   bool ready();
+  void cancel();
 
   /// Makes this the launch that does the work of \p Others, and no longer that
   /// of any earlier ones. Its outcome is theirs.

@@ -44,11 +44,14 @@ Launch::Launch(LoadedKernel &Kernel, const abi::Shape &Shape,
                 Size);
 }
 
-bool Launch::awaitFlip(uint32_t &Word, uint32_t Old) const {
+bool Launch::awaitFlip(uint32_t &Word, uint32_t Old,
+                       const std::function<void()> &Meanwhile) const {
   std::atomic_ref Watched(Word);
   while ((Watched.load(std::memory_order_acquire) ^ Old) >> 31 == 0) {
     if (Abandoned)
       return false;
+    if (Meanwhile)
+      Meanwhile();
     std::this_thread::yield();
   }
   return true;

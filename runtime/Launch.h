@@ -5,6 +5,7 @@
 #include "runtime/Error.h"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -37,6 +38,9 @@ public:
   Error failure(uint32_t Site, const abi::Position &Where) const;
   /// "kernel 'NAME'" and then \p Text.
   Error error(het_status Code, std::string_view Text) const;
+  Error cancellation() const {
+    return error(HET_ERROR_CANCELLED, "was cancelled");
+  }
 };
 
 class Launch;
@@ -63,6 +67,8 @@ public:
   bool Cooperative = Kernel.Info->Cooperative;
   /// Set by a device when one part has failed, so that the others give up.
   mutable std::atomic<bool> Abandoned = false;
+  /// The device's own.
+  bool CancelAsked = false;
 
   /// A copy of the packed arguments, aligned to abi::ArgumentAlign.
   const std::byte *arguments() const {
@@ -71,8 +77,9 @@ public:
 
   /// Holds up a block of a cooperative launch, which has a host thread to
   /// itself, until the top bit of \p Word differs from \p Old's. False if
-  /// abandoned.
-  bool awaitFlip(uint32_t &Word, uint32_t Old) const;
+  /// abandoned. \p Meanwhile is called again and again.
+  bool awaitFlip(uint32_t &Word, uint32_t Old,
+                 const std::function<void()> &Meanwhile = {}) const;
 
   bool cancelled() const { return Observer.cancelled(); }
   void finish(std::optional<Error> Outcome = std::nullopt);

@@ -67,17 +67,32 @@ void OpenDevice::dropHandle() {
     Driver->release(Memory, Bytes);
 }
 
-void *OpenDevice::allocate(size_t Count, size_t Size) {
+static size_t bytesFor(size_t Count, size_t Size) {
   size_t Bytes = 0;
   if (__builtin_mul_overflow(Count, Size, &Bytes) || Bytes > PTRDIFF_MAX)
     throw Error(HET_ERROR_OUT_OF_MEMORY,
                 "cannot allocate " + std::to_string(Count) + " elements of " +
                     std::to_string(Size) + " bytes: the size overflows");
-  Bytes = std::max<size_t>(Bytes, 1);
+  return std::max<size_t>(Bytes, 1);
+}
+
+void *OpenDevice::allocate(size_t Count, size_t Size) {
+  size_t Bytes = bytesFor(Count, Size);
   void *Memory = Driver->allocate(Bytes);
   std::scoped_lock Lock(MemoryMutex);
   Allocations.emplace(Memory, Bytes);
   return Memory;
+}
+
+std::vector<void *> OpenDevice::allocateMany(std::span<const size_t> Sizes) {
+  std::vector<size_t> Checked;
+  for (size_t Bytes : Sizes)
+    Checked.push_back(bytesFor(Bytes, 1));
+  std::vector<void *> Made = Driver->allocateMany(Checked);
+  std::scoped_lock Lock(MemoryMutex);
+  for (size_t Index = 0; Index < Made.size(); ++Index)
+    Allocations.emplace(Made[Index], Checked[Index]);
+  return Made;
 }
 
 void OpenDevice::release(const void *Memory) {

@@ -13,10 +13,11 @@ namespace het::runtime {
 
 class OpenDevice final : public AllocationTable {
 public:
-  OpenDevice(std::string Name, std::unique_ptr<Device> Driver)
-      : Name(std::move(Name)), Driver(std::move(Driver)) {}
+  OpenDevice(std::string Name, het_memory Mode, std::unique_ptr<Device> Driver)
+      : Name(std::move(Name)), Mode(Mode), Driver(std::move(Driver)) {}
 
   const std::string Name;
+  const het_memory Mode;
   const std::unique_ptr<Device> Driver;
   /// Set in the child of a fork, which has none of the device's threads and
   /// must not touch memory that it may share with its parent.
@@ -27,6 +28,7 @@ public:
   void dropHandle();
 
   void *allocate(size_t Count, size_t Size);
+  std::vector<void *> allocateMany(std::span<const size_t> Sizes);
   void release(const void *Memory);
 
   /// Loads the kernel at its first use.

@@ -1,5 +1,5 @@
 #include "runtime/Pages.h"
-#include "runtime/Error.h"
+#include "runtime/Device.h"
 
 #include <array>
 #include <atomic>
@@ -18,6 +18,9 @@ constexpr size_t HugePage = 2 << 20;
 /// Large arrays start at different places in their first huge page. Otherwise
 /// their elements of one index would all compete for one set of each cache.
 constexpr size_t Shifts = 16, ShiftBytes = 4096 + 768;
+/// Smaller allocations come from malloc.
+constexpr size_t MinMappedBytes = 128 << 10;
+constexpr std::align_val_t Alignment{abi::MemoryAlign};
 
 size_t roundUp(size_t Size, size_t To) { return (Size + To - 1) / To * To; }
 
@@ -54,6 +57,21 @@ void unmapPages(void *Start, size_t Bytes) {
   size_t Shift =
       Bytes < HugePage ? 0 : reinterpret_cast<uintptr_t>(Start) % HugePage;
   munmap(static_cast<char *>(Start) - Shift, Shift + Bytes);
+}
+
+void *allocateZeroed(size_t Bytes) {
+  Bytes += AllocationGap;
+  if (Bytes >= MinMappedBytes)
+    return mapPages(Bytes);
+  return std::memset(operator new(Bytes, Alignment), 0, Bytes);
+}
+
+void releaseZeroed(void *Memory, size_t Bytes) {
+  Bytes += AllocationGap;
+  if (Bytes >= MinMappedBytes)
+    unmapPages(Memory, Bytes);
+  else
+    operator delete(Memory, Alignment);
 }
 
 static size_t bytesOfPages(int Name) {

@@ -10,6 +10,10 @@ namespace het::runtime {
 void *mapPages(size_t Bytes);
 void unmapPages(void *Start, size_t Bytes);
 
+/// Ordinary memory of the process, as Device::allocate promises it.
+void *allocateZeroed(size_t Bytes);
+void releaseZeroed(void *Memory, size_t Bytes);
+
 size_t totalHostBytes();
 /// Unlike the count of free pages, this includes caches that Linux can drop.
 size_t availableHostBytes();

@@ -1,11 +1,10 @@
 #include "runtime/PoolDevice.h"
+#include "runtime/Threads.h"
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <latch>
 #include <sched.h>
-#include <thread>
 
 namespace het::runtime {
 namespace {
@@ -20,23 +19,8 @@ constexpr uint64_t ChunkMultiple = 256;
 /// tens of microseconds.
 constexpr std::chrono::microseconds SpinTime(200);
 
-unsigned usableCores() {
-  cpu_set_t Allowed;
-  if (sched_getaffinity(0, sizeof Allowed, &Allowed) == 0)
-    return CPU_COUNT(&Allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
 uint64_t divideUp(uint64_t Count, uint64_t By) {
   return Count / By + (Count % By != 0);
-}
-
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
 }
 
 /// The queue's lock is held for nanoseconds, and sleeping on it costs
@@ -96,30 +80,37 @@ void PoolDevice::serveUntil(Lock &Held, unsigned Home, Condition Done) {
 /// cores. The workers have the first parts, since no caller may come.
 void PoolDevice::startWorkers() {
   WorkersStarted = true;
-  // The program's own threads get its signals; faults stay with their cause.
-  sigset_t Blocked, Before;
-  sigfillset(&Blocked);
-  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF})
-    sigdelset(&Blocked, Fault);
-  pthread_sigmask(SIG_BLOCK, &Blocked, &Before);
+  Workers.reserve(threadCount());
   try {
-    for (; Workers + 1 < std::max(2U, threadCount()); ++Workers)
-      std::thread([this, Home = Workers] {
-        pthread_setname_np(pthread_self(), "het-worker");
+    for (unsigned Home = 0; Home + 1 < std::max(2U, threadCount()); ++Home)
+      Workers.push_back(startThread("het-worker", [this, Home] {
         Lock Held(Mutex);
-        serveUntil(Held, Home, [] { return false; });
-      }).detach();
+        serveUntil(Held, Home, [this] { return Stopping; });
+      }));
   } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
     // Fewer workers only cost time: a caller that waits does the rest.
   }
-  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+}
+
+PoolDevice::~PoolDevice() {
+  Lock Held(Mutex);
+  Stopping = true;
+  announce();
+  Held.unlock();
+  for (std::thread &Worker : Workers)
+    Worker.join();
+}
+
+void PoolDevice::cancel(Launch &Work) {
+  Lock Held(Mutex);
+  Work.Abandoned = Work.CancelAsked = true;
 }
 
 void PoolDevice::submit(const std::shared_ptr<Launch> &Work) {
   Lock Held(Mutex, std::defer_lock);
   lockSoon(Held);
   if (Queue.empty() && !Work->Cooperative && isShort(*Work))
-    Work->finish(runPiece(*Work, 0, Work->Shape.blocks()));
+    Work->finish(runPiece(*Work, 0, unitsOf(*Work)));
   else
     enqueue(Held, Work);
 }
@@ -136,7 +127,7 @@ void PoolDevice::post(uint64_t Units, bool Short, Task::Function Body) {
 void PoolDevice::enqueue(Lock &Held, std::shared_ptr<Launch> Work) {
   if (!WorkersStarted)
     startWorkers();
-  serveUntil(Held, Workers, [&] { return Queue.size() < MaxQueued; });
+  serveUntil(Held, Workers.size(), [&] { return Queue.size() < MaxQueued; });
   Queue.push_back(std::move(Work));
   ++QueuedCount;
   if (Queue.size() == 1) {
@@ -148,7 +139,7 @@ void PoolDevice::enqueue(Lock &Held, std::shared_ptr<Launch> Work) {
 void PoolDevice::wait(Launch &Work) {
   Lock Held(Mutex, std::defer_lock);
   lockSoon(Held);
-  serveUntil(Held, Workers, [&] { return Work.finished(); });
+  serveUntil(Held, Workers.size(), [&] { return Work.finished(); });
 }
 
 void PoolDevice::waitFor(uint64_t Ticket) {
@@ -156,12 +147,12 @@ void PoolDevice::waitFor(uint64_t Ticket) {
     return;
   Lock Held(Mutex, std::defer_lock);
   lockSoon(Held);
-  serveUntil(Held, Workers, [&] { return reached(Ticket); });
+  serveUntil(Held, Workers.size(), [&] { return reached(Ticket); });
 }
 
 void PoolDevice::divideFront() {
   const Launch &Work = *Queue.front();
-  uint64_t Units = Work.Cooperative ? 1 : Work.Shape.blocks();
+  uint64_t Units = Work.Cooperative ? 1 : unitsOf(Work);
   uint64_t PerPart = divideUp(Units, threadCount());
   Chunk = divideUp(PerPart, ChunksPerPart);
   if (!Task::from(Work) && needsOneThread(Work)) {
@@ -268,6 +259,8 @@ void PoolDevice::leave(std::optional<Error> Failure) {
     FirstFailure = std::move(Failure);
   if (--Joined)
     return;
+  if (!FirstFailure && Queue.front()->CancelAsked)
+    FirstFailure = Queue.front()->Kernel.cancellation();
   Queue.front()->finish(std::exchange(FirstFailure, std::nullopt));
   Queue.pop_front();
   ++FinishedCount;

@@ -2,39 +2,30 @@
 // persistent pool and by any caller that is waiting.
 #pragma once
 
-#include "runtime/Device.h"
+#include "runtime/OrderedDevice.h"
 
 #include <condition_variable>
 #include <deque>
-#include <functional>
 #include <mutex>
+#include <thread>
 
 namespace het::runtime {
 
-class PoolDevice : public Device {
+class PoolDevice : public OrderedDevice {
 public:
   PoolDevice();
+  /// The queue must be empty.
+  ~PoolDevice() override;
 
   void submit(const std::shared_ptr<Launch> &Work) override;
   void wait(Launch &Work) override;
-  void drain() override { waitFor(ticket()); }
-  cudart::Backend *createCudaBackend() override;
-
-  /// Queues the runtime's own work like a launch of \p Units items. A \p Short
-  /// one may run at once, and so must not use the device.
+  void cancel(Launch &Work) override;
   void post(uint64_t Units, bool Short,
-            std::function<void(uint64_t Begin, uint64_t End)> Body);
-
-  /// Stands for everything that has been submitted so far.
-  uint64_t ticket() const { return QueuedCount; }
-  bool reached(uint64_t Ticket) const { return FinishedCount >= Ticket; }
-  void waitFor(uint64_t Ticket);
-
-  /// Whether kernels can follow a pointer that is not from this device.
-  virtual bool reachesHostMemory() const { return true; }
-
-  /// How many threads work on a launch.
-  unsigned threadCount() const { return Parts.size(); }
+            std::function<void(uint64_t Begin, uint64_t End)> Body) override;
+  uint64_t ticket() const final { return QueuedCount; }
+  bool reached(uint64_t Ticket) final { return FinishedCount >= Ticket; }
+  void waitFor(uint64_t Ticket) final;
+  unsigned threadCount() const final { return Parts.size(); }
 
 protected:
   /// Runs the items of a range launch, or the blocks of a grid launch in
@@ -42,6 +33,11 @@ protected:
   /// once, for one launch at a time. Throwing Error fails the launch. A long
   /// call should return early once Launch::Abandoned is set.
   virtual void run(const Launch &Work, uint64_t Begin, uint64_t End) = 0;
+
+  /// How many items or blocks there are to run.
+  virtual uint64_t unitsOf(const Launch &Work) const {
+    return Work.Shape.blocks();
+  }
 
   /// Whether \p Work provably ends sooner than another thread could start it.
   virtual bool isShort(const Launch &) const { return false; }
@@ -86,9 +82,9 @@ private:
   /// Written under the lock. They leave out what ran at once.
   std::atomic<uint64_t> QueuedCount = 0, FinishedCount = 0;
   unsigned Sleepers = 0;
-  /// Also the number of the part that callers start on.
-  unsigned Workers = 0;
-  bool WorkersStarted = false;
+  /// Their count is also the number of the part that callers start on.
+  std::vector<std::thread> Workers;
+  bool WorkersStarted = false, Stopping = false;
 
   // The state of Queue.front().
   std::vector<Part> Parts;

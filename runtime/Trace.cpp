@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
+#include <format>
 #include <system_error>
 #include <unistd.h>
 
@@ -64,28 +65,57 @@ void Trace::note(std::string_view Name, std::string_view Reason) {
          json::quote(Reason) + "}}");
 }
 
+std::string Trace::placeOf(const Track &Line) const {
+  return std::format(R"("pid":{},"tid":{})", Owner, Line.Number);
+}
+
+Trace::Track &Trace::track(const std::string &Name) {
+  auto [Entry, IsNew] = Tracks.try_emplace(Name, Track{Tracks.size(), 0});
+  if (IsNew)
+    append(R"({"name":"thread_name","ph":"M",)" + placeOf(Entry->second) +
+           R"(,"args":{"name":)" + json::quote(Name) + "}}");
+  return Entry->second;
+}
+
+void Trace::transfer(std::string_view Name, uint64_t Bytes, double Start) {
+  if (getpid() != Owner)
+    return;
+  double End = now();
+  std::scoped_lock Lock(Mutex);
+  append(std::format(R"({{"name":{},"cat":"transfer","ph":"X",{},"ts":{},)"
+                     R"("dur":{},"args":{{"bytes":{}}}}})",
+                     json::quote(Name), placeOf(track("transfers")),
+                     decimal(Start), decimal(End - Start), Bytes));
+}
+
+void Trace::count(const het_counters &Now, const std::string &Device) {
+  if (getpid() != Owner || !Now.descriptors)
+    return;
+  std::scoped_lock Lock(Mutex);
+  append(std::format(
+      R"({{"name":{},"cat":"counters","ph":"C","pid":{},"ts":{},"args":{{)"
+      R"("bytes_to_device":{},"bytes_from_device":{},"translation_misses":{},)"
+      R"("faults":{},"retries":{},"descriptors":{},"idle_nanoseconds":{}}}}})",
+      json::quote(Device), Owner, decimal(now()), Now.bytes_to_device,
+      Now.bytes_from_device, Now.translation_misses, Now.faults, Now.retries,
+      Now.descriptors, Now.idle_nanoseconds));
+}
+
 void Trace::record(const Launch &Work, const std::string &Device) {
   if (getpid() != Owner)
     return;
   double End = now();
   std::scoped_lock Lock(Mutex);
-  auto [Entry, IsNew] = Tracks.try_emplace(Device, Track{Tracks.size(), 0});
-  Track &Line = Entry->second;
-  std::string Place = R"("pid":)" + std::to_string(Owner) + R"(,"tid":)" +
-                      std::to_string(Line.Number);
-  if (IsNew)
-    append(R"({"name":"thread_name","ph":"M",)" + Place +
-           R"(,"args":{"name":)" + json::quote(Device) + "}}");
-
+  Track &Line = track(Device);
   double Start = std::max(Work.Submitted, std::exchange(Line.BusyUntil, End));
   std::string Details = R"("items":)" + std::to_string(Work.Shape.blocks() *
                                                        Work.Shape.threads());
   if (const std::optional<Error> &Failure = Work.failure())
     Details += R"(,"error":)" + json::quote(Failure->what());
   append(R"({"name":)" + json::quote(Work.Kernel.Info->Name) +
-         R"(,"cat":"launch","ph":"X",)" + Place + R"(,"ts":)" + decimal(Start) +
-         R"(,"dur":)" + decimal(std::max(End - Start, 0.0)) + R"(,"args":{)" +
-         Details + "}}");
+         R"(,"cat":"launch","ph":"X",)" + placeOf(Line) + R"(,"ts":)" +
+         decimal(Start) + R"(,"dur":)" + decimal(std::max(End - Start, 0.0)) +
+         R"(,"args":{)" + Details + "}}");
 }
 
 } // namespace het::runtime

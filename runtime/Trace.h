@@ -1,4 +1,4 @@
-// HET_TRACE=FILE: a trace of launches in Chrome's JSON format.
+// HET_TRACE=FILE: a trace of launches and transfers in Chrome's JSON format.
 #pragma once
 
 #include "runtime/Launch.h"
@@ -18,6 +18,10 @@ public:
 
   /// Records that \p Work has just finished.
   void record(const Launch &Work, const std::string &Device);
+  /// Records a copy that began at \p Start and has just ended.
+  void transfer(std::string_view Name, uint64_t Bytes, double Start);
+  /// Records the counters of a device that has any.
+  void count(const het_counters &Now, const std::string &Device);
   /// Records a decision.
   void note(std::string_view Name, std::string_view Reason);
 
@@ -29,6 +33,9 @@ private:
     size_t Number;
     double BusyUntil;
   };
+  Track &track(const std::string &Name);
+  std::string placeOf(const Track &Line) const;
+
   std::mutex Mutex;
   std::FILE *File;
   int Owner = 0;

@@ -13,6 +13,7 @@ DEVICES = {
     "bpf:user": ("bpf", ["-O2"]),
     "cuda:0": ("", ["-O0 -g", "-O2"]),
 }
+MODES = ["dvm", "sva", "dma"]
 # What can be checked of the GPU where there is none.
 BUILD_ONLY = "sm_90-builds"
 
@@ -27,6 +28,8 @@ def commands_for(device):
         commands.append(f"{build} {flags}" + (arch and f" --offload-arch={arch}"))
         commands.append(f"env HET_DEVICE={device} %t")
     if device == "bpf:user":
+        # The same program, on the same executor inside hetd.
+        commands += [f"%with-hetd -- env HET_MEMORY={mode} %t" for mode in MODES]
         commands.append(f"{build} -O2 --offload-arch=bpf --bpf-groups=base64")
         commands.append("env HET_DEVICE=bpf HET_BPF_PROFILE=base64 %t")
     if device == "cpu":

@@ -29,6 +29,7 @@ verify += "--end-no-unused-arguments"
 config.substitutions += [
     ("%hetcc", f"{bin_dir}/hetcc {verify}"),
     (r"%het\+\+", f"{bin_dir}/het++ {verify}"),
+    ("%with-hetd", f"%python -S %source/test/service_harness.py {bin_dir}/hetd"),
     ("%het", f"{bin_dir}/het"),
     ("%opt", f"opt -load-pass-plugin {lib_dir}/HetPasses.so -verify-each"),
     ("%build", config.build_dir),

@@ -33,6 +33,7 @@ private:
     if (Found.Obstacle.empty())
       Found.Obstacle = Why;
     Found.KnowsWrites &= !MayWrite;
+    Found.KnowsReads &= !MayWrite;
   }
 
   void visit(Instruction &I) {
@@ -54,6 +55,7 @@ private:
 
   void visitWord(Word W) {
     Found.MayPrint |= W == Word::Print;
+    Found.KnowsReads &= W != Word::Print;
     if (W == Word::Barrier || W == Word::BarrierCount)
       Found.Cooperates = true;
     else if (W == Word::DynamicShared)
@@ -100,6 +102,7 @@ private:
     } else if (!Call.doesNotAccessMemory() || Call.isConvergent() ||
                Call.doesNotReturn() || IsTexture) {
       Found.MayPrint |= !Call.onlyReadsMemory();
+      Found.KnowsReads = false;
       obstruct("it calls a function with unknown effects",
                !Call.onlyReadsMemory());
     }
@@ -140,6 +143,7 @@ private:
         add(Describer.describe(At, const_cast<Value *>(Where.Ptr), Base,
                                isUInt<31>(Bytes) ? Bytes : 0, Writes));
       } else if (!isa<AllocaInst>(Base)) {
+        Found.KnowsReads = false;
         obstruct("it uses a pointer that is not one of its arguments", Writes);
       }
     }
@@ -160,7 +164,7 @@ private:
 KernelAccesses::KernelAccesses(ArrayRef<Use> Copies) : Inputs(Copies) {
   if (Copies.empty()) {
     Obstacle = "it is known only at run time";
-    KnowsWrites = false;
+    KnowsWrites = KnowsReads = false;
     MayPrint = true;
   }
   for (Value *Kernel : Copies)

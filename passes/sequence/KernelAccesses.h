@@ -15,8 +15,9 @@ struct KernelAccesses {
   std::vector<AccessProgram> Programs;
   /// Whether Programs has every write that outlives the launch.
   bool KnowsWrites = true;
+  /// Whether it has every read too, other than of variables.
+  bool KnowsReads = true;
   /// Why its items cannot run between another kernel's, as in "it can fail".
-  /// Unless this is empty, Programs may lack reads.
   llvm::StringRef Obstacle;
   /// Whether the threads of a block meet or share memory.
   bool Cooperates = false;

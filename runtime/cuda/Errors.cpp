@@ -19,7 +19,8 @@ void printOnce(const char *Message) {
 }
 
 cudaError_t codeOf(const Error &Cause) {
-  if (Cause.code() == HET_ERROR_OUT_OF_MEMORY)
+  if (Cause.code() == HET_ERROR_OUT_OF_MEMORY ||
+      Cause.code() == HET_ERROR_QUOTA)
     return cudaErrorMemoryAllocation;
   printOnce(Cause.what());
   switch (Cause.code()) {
@@ -29,6 +30,8 @@ cudaError_t codeOf(const Error &Cause) {
     return cudaErrorNoDevice;
   case HET_ERROR_NO_IMAGE:
     return cudaErrorNoKernelImageForDevice;
+  case HET_ERROR_MISSING_GROUP:
+    return cudaErrorInvalidKernelImage;
   default:
     return cudaErrorUnknown;
   }

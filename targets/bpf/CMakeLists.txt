@@ -8,7 +8,7 @@ target_sources(het_compiler PRIVATE
   compile/Subroutines.cpp compile/Variables.cpp compile/WideIntegers.cpp)
 target_sources(het_runtime PRIVATE
   device/BpfDevice.cpp device/Curtain.cpp device/Heap.cpp device/Libbpf.cpp
-  device/Family.cpp device/KernelDevice.cpp device/MapHeap.cpp device/Object.cpp
+  device/ExecutorDevice.cpp device/Family.cpp device/KernelDevice.cpp device/MapHeap.cpp device/Object.cpp
   device/Share.cpp device/UserDevice.cpp)
 het_add_bitcode_library(soft-float soft-float/SoftFloat.cpp -std=c++23 -fno-exceptions)
 add_subdirectory(events)
@@ -17,3 +17,4 @@ add_subdirectory(bytecode)
 add_subdirectory(profiles)
 add_subdirectory(fit)
 add_subdirectory(translator)
+add_subdirectory(service)

@@ -74,12 +74,12 @@ TEST(Abi, DamagedRecordsAreRefusedOrStayInBounds) {
 TEST(Abi, Version1IsFixed) {
   auto Word = [](char Low) { return Low + std::string(7, '\0'); };
   auto Text = [&](char Only) { return Word(1) + Word(Only); };
-  std::string Kernel = Text('n') + Text('e') + Text('i') + Text('s') + Word(1) +
-                       Word(16) + Word(1) + Word(8) + Word(1) + Word(8) +
-                       Word(4) + Word(64) + Word(32) + Word(70) + Word(1) +
-                       Text('w') + Word(1) + Word(0) + Word(56) + Word(32) +
-                       Word(7) + Word(3);
-  std::string Stored = std::string("HETR\1\0\0\0\1\0\0\0\x40\1\0\0", 16) +
+  std::string Kernel =
+      Text('n') + Text('e') + Text('i') + Text('s') + Word(1) + Word(16) +
+      Word(1) + Word(8) + Word(1) + Word(8) + Word(4) + Word(64) + Word(32) +
+      Word(70) + Word(1) + Text('w') + Word(1) + Word(0) + Word(56) + Word(32) +
+      Word(7) + Word(3) + Text('a') + Word(1) + Word(56) + Word(8);
+  std::string Stored = std::string("HETR\1\0\0\0\1\0\0\0\x68\1\0\0", 16) +
                        Text('u') + Text('c') + Word(1) + Kernel + Word(1) +
                        Text('v') + Text('x') + Word(9);
   KernelInfo Info{"n",
@@ -95,7 +95,9 @@ TEST(Abi, Version1IsFixed) {
                   70,
                   true,
                   "w",
-                  {{Condition::Within, 56, 32, 7, 3}}};
+                  {{Condition::Within, 56, 32, 7, 3}},
+                  "a",
+                  {{56, 8}}};
   EXPECT_EQ(encode(KernelsRecord{"u", "c", {Info}, {{"v", "x", 9}}}), Stored);
 }
 

@@ -71,6 +71,42 @@ bool meetAcrossItems(const Access &A, const Access &B, const Shape &Size) {
   });
 }
 
+TEST(Footprint, BlocksStayInTheirExtent) {
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
+  auto Pick = [&](int Low, int High) {
+    return Low + static_cast<int>(Random() % (High - Low + 1));
+  };
+  int Narrowed = 0;
+  for (int Trial = 0; Trial < 5000; ++Trial) {
+    int Threads = Pick(1, 3), Stride = Pick(-4, 4);
+    Shape Size{{6, 1, 1}, {uint64_t(Threads), 1, 1}, 0};
+    Access Any{Pick(0, 2),
+               Pick(1, 2),
+               Pick(0, 20),
+               Pick(1, 3),
+               Pick(0, 3) ? 32 : Pick(5, 9),
+               Stride,
+               Pick(0, 1) ? Stride * Threads : Pick(-20, 20),
+               0,
+               Pick(-9, 9),
+               true};
+    std::vector<AccessStep> Steps;
+    Any.describe(Steps);
+    const AccessStep *Step = Steps.data();
+    const uint64_t Inputs[] = {Base, Size.Block[0], 1};
+    Footprint Print(Step, Size, Inputs, &Base);
+    int First = Pick(0, 5), Stop = Pick(First + 1, 6);
+    Extent Whole{Base - 1000, Base + 1000},
+        Said = Print.extentOf(First, Stop, Whole);
+    Narrowed += Said != Print.extentOf(0, 6, Whole);
+    for (const auto &[Byte, Items] : Any.touched(Size))
+      for (int Item : Items)
+        ASSERT_TRUE(Item / Threads < First || Item / Threads >= Stop ||
+                    Said.overlaps({Base + Byte, Base + Byte + 1}));
+  }
+  EXPECT_GT(Narrowed, 1000);
+}
+
 TEST(Footprint, NeverMissesADependence) {
   std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   auto Pick = [&](int Low, int High) {

@@ -36,7 +36,7 @@ private:
 } // namespace
 } // namespace cudart
 
-cudart::Backend *PoolDevice::createCudaBackend() {
+cudart::Backend *OrderedDevice::createCudaBackend() {
   auto Work = cudart::createHostStreams(*this);
   auto Texels = cudart::createHostTextures(*Work, *this);
   return new cudart::Backend{cudart::createHostHardware(*this),

@@ -97,7 +97,7 @@ constexpr std::array<size_t, cudaLimitPersistingL2CacheSize + 1> DefaultLimits{
 
 class HostHardware final : public Hardware {
 public:
-  explicit HostHardware(PoolDevice &Pool) : Pool(Pool) {
+  explicit HostHardware(OrderedDevice &Pool) : Pool(Pool) {
     std::ranges::copy(DefaultLimits, Limits.begin());
   }
 
@@ -148,13 +148,13 @@ public:
   }
 
 private:
-  PoolDevice &Pool;
+  OrderedDevice &Pool;
   std::array<std::atomic<size_t>, DefaultLimits.size()> Limits;
 };
 
 } // namespace
 
-std::unique_ptr<Hardware> createHostHardware(PoolDevice &Pool) {
+std::unique_ptr<Hardware> createHostHardware(OrderedDevice &Pool) {
   return std::make_unique<HostHardware>(Pool);
 }
 

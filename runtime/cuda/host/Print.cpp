@@ -1,7 +1,10 @@
 #include "runtime/cuda/host/Print.h"
 
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string>
@@ -13,8 +16,11 @@ namespace {
 /// One call's text.
 class Formatter {
 public:
-  Formatter(const char *Format, const void *Packed)
-      : Packed(static_cast<const char *>(Packed)) {
+  Formatter(uint64_t FormatAt, uint64_t Packed,
+            const std::function<char(uint64_t)> &Read, std::string &Text)
+      : Packed(Packed), Read(Read), Text(Text) {
+    const std::string Whole = stringAt(FormatAt, MaxLineBytes);
+    const char *Format = Whole.c_str();
     while (const char *Percent = std::strchr(Format, '%')) {
       Text.append(Format, Percent);
       Format = convert(Percent);
@@ -22,23 +28,31 @@ public:
     Text.append(Format);
   }
 
-  std::string Text;
   int Arguments = 0;
 
 private:
+  /// What one call prints beyond this is dropped.
+  static constexpr size_t MaxLineBytes = 16 << 20;
+
+  std::string stringAt(uint64_t Address, size_t Longest) const {
+    std::string Found;
+    for (char Next = 0; Found.size() < Longest && (Next = Read(Address++));)
+      Found += Next;
+    return Found;
+  }
+
   template <class T> T take() {
     Offset = (Offset + sizeof(T) - 1) / sizeof(T) * sizeof(T);
-    T Value{};
-    if (Packed)
-      std::memcpy(static_cast<void *>(&Value), Packed + Offset, sizeof Value);
-    Offset += sizeof Value;
+    std::array<char, sizeof(T)> Value{};
+    for (char &Each : Value)
+      Each = Packed ? Read(Packed + Offset++) : '\0';
     ++Arguments;
-    return Value;
+    return std::bit_cast<T>(Value);
   }
 
   template <class T> void append(const std::string &Specifier, T Value) {
     int Size = std::snprintf(nullptr, 0, Specifier.c_str(), Value);
-    if (Size <= 0)
+    if (Size <= 0 || Text.size() + Size > MaxLineBytes)
       return;
     Text.resize(Text.size() + Size);
     std::snprintf(&Text[Text.size() - Size], Size + 1, Specifier.c_str(),
@@ -85,16 +99,26 @@ private:
       append(Shape + Type, take<int>());
     } else if (IsAmong("aAeEfFgG")) {
       append(Shape + Type, take<double>());
-    } else if (IsAmong("ps")) {
-      const char *Value = take<const char *>();
-      append(Shape + Type, Value || Type == 'p' ? Value : "(null)");
+    } else if (Type == 'p') {
+      append(Shape + Type, take<const void *>());
+    } else if (Type == 's') {
+      // With a precision, it need not end in a NUL.
+      size_t Dot = Shape.find('.'), Longest = MaxLineBytes;
+      if (Dot != std::string::npos)
+        Longest = std::min<size_t>(Longest,
+                                   std::strtoul(&Shape[Dot + 1], nullptr, 10));
+      auto Address = take<uint64_t>();
+      append(Shape + Type,
+             Address ? stringAt(Address, Longest).c_str() : "(null)");
     } else {
       Text.append(Percent, Next);
     }
     return Next;
   }
 
-  const char *Packed;
+  const uint64_t Packed;
+  const std::function<char(uint64_t)> &Read;
+  std::string &Text;
   size_t Offset = 0;
 };
 
@@ -144,12 +168,22 @@ private:
 
 } // namespace
 
+int formatForKernel(uint64_t Format, uint64_t Packed,
+                    const std::function<char(uint64_t)> &Read,
+                    std::string &Text) {
+  return Format ? Formatter(Format, Packed, Read, Text).Arguments : -1;
+}
+
+void addKernelOutput(const std::string &Text) { Output::instance().add(Text); }
+
 int printFromKernel(const char *Format, const void *Packed) {
-  if (!Format)
-    return -1;
-  Formatter Line(Format, Packed);
-  Output::instance().add(Line.Text);
-  return Line.Arguments;
+  std::string Text;
+  int Count = formatForKernel(
+      std::bit_cast<uintptr_t>(Format), std::bit_cast<uintptr_t>(Packed),
+      [](uint64_t Address) { return *std::bit_cast<const char *>(Address); },
+      Text);
+  addKernelOutput(Text);
+  return Count;
 }
 
 void flushKernelOutput() {

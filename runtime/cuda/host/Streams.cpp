@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 /// about as long as waking another thread.
 constexpr size_t PieceBytes = 256 << 10;
 
-/// A PoolDevice's ticket, which only moves on.
+/// A OrderedDevice's ticket, which only moves on.
 class Place {
 public:
   uint64_t ticket() const { return Ticket; }
@@ -41,7 +41,7 @@ struct HostEvent : Place {
 
 class HostStreams final : public Streams {
 public:
-  explicit HostStreams(PoolDevice &Pool) : Pool(Pool) {}
+  explicit HostStreams(OrderedDevice &Pool) : Pool(Pool) {}
 
   cudaStream_t createStream(unsigned Flags, int) override {
     return reinterpret_cast<cudaStream_t>(
@@ -158,13 +158,13 @@ private:
     extend(Stream, Pool.ticket());
   }
 
-  PoolDevice &Pool;
+  OrderedDevice &Pool;
   HostStream Legacy;
 };
 
 } // namespace
 
-std::unique_ptr<Streams> createHostStreams(PoolDevice &Pool) {
+std::unique_ptr<Streams> createHostStreams(OrderedDevice &Pool) {
   return std::make_unique<HostStreams>(Pool);
 }
 

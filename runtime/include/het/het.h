@@ -30,11 +30,19 @@ typedef enum het_status {
   HET_ERROR_OUT_OF_MEMORY = 3, /* The device's memory is used up. */
   HET_ERROR_NO_IMAGE = 4,      /* The kernel was not built for the device. */
   HET_ERROR_LAUNCH_FAILED = 5, /* A kernel started and did not finish. */
-  HET_ERROR_DEVICE = 6         /* The device or its driver failed. */
+  HET_ERROR_DEVICE = 6,        /* The device or its driver failed. */
+  HET_ERROR_CANCELLED = 7,     /* The program asked for it to stop. */
+  /* From hetd: */
+  HET_ERROR_FAULT = 8, /* A kernel used an address that is not its own. */
+  HET_ERROR_BAD_DESCRIPTOR = 9, /* The service was sent nonsense. */
+  HET_ERROR_MISSING_GROUP = 10, /* The device lacks a BPF conformance group. */
+  HET_ERROR_QUOTA = 11          /* The process has had its share. */
 } het_status;
 
 /* The cause of this thread's last error; valid until its next one. */
 HET_API const char *het_error_message(void);
+/* The address at which that error's kernel faulted, or 0. */
+HET_API uintptr_t het_error_address(void);
 
 /* ---- Devices and memory ------------------------------------------------- */
 
@@ -42,6 +50,19 @@ typedef struct het_device het_device;
 
 /* Opens the device `name`. NULL or "" means HET_DEVICE, or else the default. */
 HET_API het_status het_device_open(const char *name, het_device **device);
+
+/* How a device reaches memory. See docs/service.md. */
+typedef enum het_memory {
+  HET_MEMORY_DEFAULT = 0,   /* HET_MEMORY, or else the device's own choice. */
+  HET_MEMORY_DVM = 1,       /* Allocations are mapped on both sides. */
+  HET_MEMORY_SVA = 2,       /* Kernels use any address of the process. */
+  HET_MEMORY_DMA = 3,       /* The runtime copies, while kernels run. */
+  HET_MEMORY_DMA_SERIAL = 4 /* It copies before and after. */
+} het_memory;
+
+/* Likewise, in one mode. Each mode of a device has allocations of its own. */
+HET_API het_status het_device_open_with(const char *name, het_memory mode,
+                                        het_device **device);
 /* Adds a reference, which needs a het_device_close of its own. */
 HET_API het_device *het_device_retain(het_device *device);
 /* Waits, then drops a reference. A device's last handle frees its memory. */
@@ -53,8 +74,25 @@ HET_API het_status het_device_wait(het_device *device);
  * aligned to 256 bytes. */
 HET_API het_status het_device_alloc(het_device *device, size_t count,
                                     size_t size, void **memory);
+/* Makes `count` allocations of `bytes[i]` each, or else none. */
+HET_API het_status het_device_alloc_many(het_device *device, size_t count,
+                                         const size_t *bytes, void **memory);
 /* Waits for all launches, then frees `memory`. NULL is allowed. */
 HET_API het_status het_device_free(het_device *device, const void *memory);
+
+/* Since the process opened the device. What it does not count is zero. */
+typedef struct het_counters {
+  uint64_t bytes_to_device, bytes_from_device;
+  uint64_t translation_misses;
+  uint64_t faults;           /* Batches of page requests, and bad addresses. */
+  uint64_t retries;          /* Submissions that found no room. */
+  uint64_t descriptors;      /* Those of launches that have completed. */
+  uint64_t idle_nanoseconds; /* In which it ran no process's kernel. */
+  uint32_t pasid;            /* The service's number for this process. */
+} het_counters;
+
+HET_API het_status het_device_counters(het_device *device,
+                                       het_counters *counters);
 
 /* Calls `visit` for each device of this machine. `text` describes a usable one,
  * and says what is wrong with any other. */
@@ -71,6 +109,8 @@ typedef struct het_event het_event;
 HET_API het_status het_event_wait(het_event *event);
 /* Whether het_event_wait would return at once. */
 HET_API int het_event_ready(het_event *event);
+/* Asks the launch to stop. If it does, it fails with HET_ERROR_CANCELLED. */
+HET_API het_status het_event_cancel(het_event *event);
 HET_API het_event *het_event_retain(het_event *event);
 /* Drops a reference, without waiting. */
 HET_API void het_event_release(het_event *event);

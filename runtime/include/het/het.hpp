@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -31,20 +32,23 @@ namespace het {
 
 class error : public std::runtime_error {
 public:
-  error(het_status code, const char *message)
-      : std::runtime_error(message), code_(code) {}
+  error(het_status code, const char *message, std::uintptr_t address = 0)
+      : std::runtime_error(message), code_(code), address_(address) {}
 
   het_status code() const noexcept { return code_; }
+  // Where a kernel faulted, or 0.
+  std::uintptr_t address() const noexcept { return address_; }
 
 private:
   het_status code_;
+  std::uintptr_t address_;
 };
 
 namespace detail {
 
 [[noreturn]] inline void raise([[maybe_unused]] het_status status) {
 #ifdef __cpp_exceptions
-  throw error(status, het_error_message());
+  throw error(status, het_error_message(), het_error_address());
 #else
   std::fprintf(stderr, "het: %s\n", het_error_message());
   std::abort();
@@ -83,6 +87,7 @@ template <class T> struct identity {
 };
 // Keeps a parameter out of template argument deduction.
 template <class T> using same = typename identity<T>::type;
+template <class> using count_of = std::size_t;
 
 } // namespace detail
 
@@ -198,6 +203,8 @@ public:
   // Throws het::error if the launch failed.
   void wait() const { detail::check(het_event_wait(handle_.get())); }
   bool ready() const { return het_event_ready(handle_.get()) != 0; }
+  // Asks the launch to stop. If it does, it fails with HET_ERROR_CANCELLED.
+  void cancel() const { detail::check(het_event_cancel(handle_.get())); }
 
 private:
   friend class device;
@@ -205,6 +212,14 @@ private:
 };
 
 // Copies of a device share one handle. Destroying one waits for all launches.
+// How a device reaches memory; see het_memory.
+enum class memory {
+  dvm = HET_MEMORY_DVM,
+  sva = HET_MEMORY_SVA,
+  dma = HET_MEMORY_DMA,
+  dma_serial = HET_MEMORY_DMA_SERIAL
+};
+
 class device {
 public:
   device() : device(static_cast<const char *>(nullptr)) {}
@@ -212,6 +227,11 @@ public:
     detail::check(het_device_open(name, handle_.out()));
   }
   explicit device(const std::string &name) : device(name.c_str()) {}
+  explicit device(het::memory mode) : device("", mode) {}
+  device(const std::string &name, het::memory mode) {
+    detail::check(het_device_open_with(
+        name.c_str(), static_cast<het_memory>(mode), handle_.out()));
+  }
 
   std::string name() const { return het_device_name(get()); }
   het_device *get() const noexcept { return handle_.get(); }
@@ -222,6 +242,17 @@ public:
     void *memory = nullptr;
     detail::check(het_device_alloc(get(), count, sizeof(T), &memory));
     return static_cast<T *>(memory);
+  }
+  // Several allocations in one call, with a count for each type.
+  template <class... T>
+  std::tuple<T *...> alloc_many(detail::count_of<T>... counts) const {
+    static_assert(((alignof(T) <= 256) && ...),
+                  "allocations are aligned to 256 bytes");
+    const std::size_t bytes[] = {
+        (counts > SIZE_MAX / sizeof(T) ? SIZE_MAX : counts * sizeof(T))...};
+    void *starts[sizeof...(T)], **next = starts;
+    detail::check(het_device_alloc_many(get(), sizeof...(T), bytes, starts));
+    return {static_cast<T *>(*next++)...};
   }
   void free(const volatile void *memory) const {
     detail::check(het_device_free(get(), const_cast<const void *>(memory)));
@@ -243,6 +274,12 @@ public:
 
   // Throws het::error for a launch whose failure nobody has been told of.
   void wait() const { detail::check(het_device_wait(get())); }
+
+  het_counters counters() const {
+    het_counters now;
+    detail::check(het_device_counters(get(), &now));
+    return now;
+  }
 
 private:
   friend union detail::borrowed_device;

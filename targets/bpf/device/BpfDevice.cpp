@@ -1,4 +1,6 @@
 #include "targets/bpf/device/BpfDevice.h"
+#include "runtime/cuda/host/Heap.h"
+#include "runtime/cuda/host/Print.h"
 #include "targets/bpf/bytecode/Check.h"
 #include "targets/bpf/device/Share.h"
 
@@ -20,55 +22,40 @@ bytecode::Object readObject(std::string_view Bytes) {
   return std::move(*File);
 }
 
-class BpfProgram final : public Program {
-public:
-  BpfProgram(BpfDevice &Owner, const Image &Source)
-      : Owner(Owner), Contents(Source),
-        // Even an empty pool makes the heap's map, which a program needs.
-        Constants(Owner.heap().borrow(Manifest.PoolBytes)) {
-    fillPool();
-  }
-
-  std::unique_ptr<LoadedKernel> kernel(const abi::KernelInfo &Info,
-                                       size_t) override {
-    auto Plan = std::ranges::find(Manifest.Kernels, Info.Entry,
-                                  &abi::bpf::KernelPlan::Entry);
-    if (Plan == Manifest.Kernels.end())
-      throw damaged("it lacks " + std::string(Info.Entry));
-    std::unique_ptr<BpfKernel> Made = Owner.createKernel();
-    Made->Contents = &Contents;
-    Made->Plan = &*Plan;
-    Made->Constants = Constants.get();
-    return Made;
-  }
-
-  void *variable(const abi::VariableInfo &, size_t Index) override {
-    return &Constants[Manifest.Variables.at(Index)];
-  }
-
-  bool restoreVariables() override {
-    fillPool();
-    return true;
-  }
-
-private:
-  void fillPool() {
-    std::fill_n(Constants.get(), Manifest.PoolBytes, std::byte{});
-    for (auto [Offset, Value] : Manifest.Initializers)
-      std::memcpy(&Constants[Offset], Value.data(), Value.size());
-    for (uint64_t Offset : Manifest.Relocations) {
-      uint64_t Address;
-      std::memcpy(&Address, &Constants[Offset], sizeof Address);
-      Address += reinterpret_cast<uintptr_t>(Constants.get());
-      std::memcpy(&Constants[Offset], &Address, sizeof Address);
-    }
-  }
-
-  BpfDevice &Owner;
-  const ImageContents Contents;
-  const abi::bpf::Manifest &Manifest = Contents.Manifest;
-  Heap::Block Constants;
-};
+/// hetd takes images from any process.
+bool isSound(const abi::bpf::Manifest &Said) {
+  constexpr uint64_t MaxBytes = uint64_t{1} << 40;
+  auto InPool = [&](uint64_t Offset, uint64_t Size) {
+    return Offset <= Said.PoolBytes && Size <= Said.PoolBytes - Offset;
+  };
+  auto HasContext = [](const abi::bpf::Variant &Each) {
+    return Each.ContextBytes >= sizeof(abi::bpf::Context) &&
+           Each.ContextBytes <= abi::bpf::MaxContextBytes &&
+           Each.ContextBytes % alignof(abi::bpf::Context) == 0;
+  };
+  using std::ranges::all_of;
+  return Said.PoolBytes < MaxBytes &&
+         all_of(
+             Said.Initializers,
+             [&](auto Each) {
+               return InPool(Each.Offset, Each.Bytes.size());
+             }) &&
+         all_of(
+             Said.Relocations, [&](auto At) { return InPool(At, 8); }) &&
+         all_of(
+             Said.Variables, [&](auto At) { return InPool(At, 0); }) &&
+         all_of(
+             Said.Kernels,
+             [&](const abi::bpf::KernelPlan &Plan) {
+               return std::ranges::contains(std::array{abi::Schedule::Loops,
+                                                       abi::Schedule::Threads,
+                                                       abi::Schedule::Fibers},
+                                            Plan.How) &&
+                      Plan.LocalBytes < MaxBytes &&
+                      Plan.SharedBytes < MaxBytes && !Plan.Variants.empty() &&
+                      all_of(Plan.Variants, HasContext);
+             });
+}
 
 BpfKernel &kernelOf(const Launch &Work) {
   return static_cast<BpfKernel &>(Work.Kernel);
@@ -82,7 +69,59 @@ ImageContents::ImageContents(const Image &Source)
   auto Decoded = abi::decode<abi::bpf::Manifest>(Found ? Found->Bytes : "");
   if (!Decoded)
     throw damaged("it lacks its manifest");
+  if (!isSound(*Decoded))
+    throw damaged("its manifest is wrong");
   Manifest = std::move(*Decoded);
+}
+
+BpfProgram::BpfProgram(BpfDevice &Owner, const Image &Source)
+    : Contents(Source),
+      // Even an empty pool makes the heap's map, which a program needs.
+      Constants(Owner.heap().borrow(Contents.Manifest.PoolBytes)),
+      Owner(Owner) {
+  restoreVariables();
+}
+
+std::unique_ptr<LoadedKernel> BpfProgram::kernel(const abi::KernelInfo &Info,
+                                                 size_t) {
+  const auto &Plans = Contents.Manifest.Kernels;
+  auto Plan =
+      std::ranges::find(Plans, Info.Entry, &abi::bpf::KernelPlan::Entry);
+  if (Plan == Plans.end())
+    throw damaged("it lacks " + std::string(Info.Entry));
+  std::unique_ptr<BpfKernel> Made = Owner.createKernel();
+  Made->Contents = &Contents;
+  Made->Plan = &*Plan;
+  Made->Constants = Constants.get();
+  return Made;
+}
+
+bool BpfProgram::restoreVariables() {
+  const abi::bpf::Manifest &Manifest = Contents.Manifest;
+  std::fill_n(Constants.get(), Manifest.PoolBytes, std::byte{});
+  for (auto [Offset, Value] : Manifest.Initializers)
+    std::memcpy(&Constants[Offset], Value.data(), Value.size());
+  for (uint64_t Offset : Manifest.Relocations) {
+    uint64_t Address;
+    std::memcpy(&Address, &Constants[Offset], sizeof Address);
+    Address += reinterpret_cast<uintptr_t>(Constants.get());
+    std::memcpy(&Constants[Offset], &Address, sizeof Address);
+  }
+  return true;
+}
+
+int BpfDevice::print(uint64_t Format, uint64_t Packed) {
+  return cudart::printFromKernel(std::bit_cast<char *>(Format),
+                                 std::bit_cast<void *>(Packed));
+}
+
+uint64_t BpfDevice::allocateForKernel(size_t Bytes) {
+  return std::bit_cast<uintptr_t>(
+      cudart::Heap::instance().allocate(Bytes, this));
+}
+
+void BpfDevice::releaseForKernel(uint64_t Address) {
+  cudart::Heap::instance().release(std::bit_cast<void *>(Address));
 }
 
 void BpfKernel::requireFit(const bytecode::Profile &Device) const {
@@ -121,7 +160,7 @@ void BpfDevice::check(const Launch &Work) {
                             "cannot run its blocks together, since the BPF "
                             "profile that it was built for lacks atomics");
   // CUDA programs pass host pointers that their kernels never follow.
-  if (Work.Kernel.Info->PtxVersion)
+  if (Work.Kernel.Info->PtxVersion || !refusesForeignPointers())
     return;
   size_t HeapBytes = heap().usable().size();
   for (uint32_t Offset : Work.Kernel.Info->PointerOffsets) {

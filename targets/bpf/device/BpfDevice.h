@@ -39,6 +39,27 @@ protected:
   void requireFit(const bytecode::Profile &Device) const;
 };
 
+class BpfDevice;
+
+class BpfProgram final : public Program {
+public:
+  /// It refers to \p Source. Throws Error.
+  BpfProgram(BpfDevice &Owner, const Image &Source);
+
+  std::unique_ptr<LoadedKernel> kernel(const abi::KernelInfo &Info,
+                                       size_t) override;
+  void *variable(const abi::VariableInfo &, size_t Index) override {
+    return &Constants[Contents.Manifest.Variables.at(Index)];
+  }
+  bool restoreVariables() override;
+
+  const ImageContents Contents;
+  const Heap::Block Constants;
+
+private:
+  BpfDevice &Owner;
+};
+
 class BpfDevice : public PoolDevice {
 public:
   virtual Heap &heap() = 0;
@@ -54,14 +75,29 @@ public:
   bool accepts(const Launch &Work) override;
   uint8_t bpfGroups() const override;
   bool reachesHostMemory() const override { return false; }
+  virtual const bytecode::Profile &profile() const = 0;
+
+  // For kernels, by their own addresses. These may throw Error.
+
+  /// Called between the slices of \p Work, and every millisecond or so.
+  virtual void checkpoint(const Launch & /*Work*/) {}
+  /// The host's address for a word that a kernel waits on.
+  virtual uint32_t &wordAt(uint64_t Address) {
+    return *std::bit_cast<uint32_t *>(Address);
+  }
+  virtual int print(uint64_t Format, uint64_t Packed);
+  /// Returns 0 if there is no room.
+  virtual uint64_t allocateForKernel(size_t Bytes);
+  virtual void releaseForKernel(uint64_t Address);
 
 protected:
-  virtual const bytecode::Profile &profile() const = 0;
+  void run(const Launch &Work, uint64_t Begin, uint64_t End) override;
+  /// Whether a pointer argument that is not in the heap is an error at once.
+  virtual bool refusesForeignPointers() const { return true; }
   /// The end of a description.
   std::string describeSize(const Heap &Memory) const;
 
 private:
-  void run(const Launch &Work, uint64_t Begin, uint64_t End) override;
   bool mayWait(const Launch &Work) const override;
   bool needsOneThread(const Launch &Work) const override;
   void check(const Launch &Work);

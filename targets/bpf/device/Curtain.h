@@ -2,7 +2,7 @@
 // replaced.
 #pragma once
 
-#include "targets/bpf/device/Handles.h"
+#include "runtime/Resources.h"
 
 namespace het::runtime::bpf {
 

@@ -41,6 +41,7 @@ std::unique_ptr<Device> open(const std::string &Name) try {
 } // namespace
 } // namespace bpf
 
-const DeviceFamily bpfFamily = {"bpf", 0, bpf::list, bpf::resolve, bpf::open};
+const DeviceFamily bpfFamily = {"bpf",        0,         bpf::list,
+                                bpf::resolve, bpf::open, 1 << HET_MEMORY_DVM};
 
 } // namespace het::runtime

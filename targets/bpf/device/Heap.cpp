@@ -42,7 +42,7 @@ std::byte *Heap::take(size_t Bytes, size_t Limit) {
   std::lock_guard Held(Mutex);
   auto Gap = std::ranges::find_if(
       Gaps, [&](const auto &Entry) { return Entry.second >= roomFor(Bytes); });
-  if (Gap == Gaps.end() || Gap->first + Bytes > Limit)
+  if (Bytes > Limit || Gap == Gaps.end() || Gap->first + Bytes > Limit)
     throw Error(HET_ERROR_OUT_OF_MEMORY,
                 "cannot allocate " + std::to_string(Bytes) +
                     " bytes: that is past the BPF heap's limit of " +

@@ -1,8 +1,8 @@
 #include "targets/bpf/device/Libbpf.h"
 
 #include "runtime/Error.h"
+#include "runtime/Resources.h"
 #include "runtime/SharedLibrary.h"
-#include "targets/bpf/device/Handles.h"
 
 namespace het::runtime::bpf {
 

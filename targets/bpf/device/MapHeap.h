@@ -6,7 +6,7 @@
 // wait behind a Curtain and kernels wait between two slices.
 #pragma once
 
-#include "targets/bpf/device/Handles.h"
+#include "runtime/Resources.h"
 #include "targets/bpf/device/Heap.h"
 #include "targets/bpf/device/Libbpf.h"
 

@@ -1,7 +1,6 @@
 #include "targets/bpf/device/Share.h"
 #include "runtime/Fibers.h"
-#include "runtime/cuda/host/Heap.h"
-#include "runtime/cuda/host/Print.h"
+#include "targets/bpf/device/BpfDevice.h"
 
 #include <bit>
 
@@ -93,6 +92,7 @@ private:
 
   void finish(Context &State) {
     while (State.State >= abi::bpf::StartState) {
+      Job.Owner.checkpoint(Work);
       if (Work.Abandoned)
         return;
       Job.RunSlice(State);
@@ -111,31 +111,31 @@ private:
 
   void serve(Context &State) {
     auto &[First, Second] = State.Operands;
-    auto *Pointer = std::bit_cast<void *>(First);
+    // A program may ask for anything, and a lone thread has nobody to wait for.
+    bool HasFibers = Plan.How == Schedule::Fibers;
     switch (std::exchange(State.Wanted, Service::None)) {
     case Service::None:
       return;
     case Service::Barrier:
-      return Threads.barrier();
+      return HasFibers ? Threads.barrier() : void();
     case Service::WarpSync:
-      return Threads.warpSync(First);
+      return HasFibers ? Threads.warpSync(First) : void();
     case Service::Yield:
-      if (Plan.How == Schedule::Fibers)
+      if (HasFibers)
         Threads.yield(std::bit_cast<void *>(State.State));
       return;
     case Service::AwaitFlip:
-      Work.awaitFlip(*static_cast<uint32_t *>(Pointer), Second);
+      Work.awaitFlip(Job.Owner.wordAt(First), Second,
+                     [&] { Job.Owner.checkpoint(Work); });
       return;
     case Service::Print:
-      First = cudart::printFromKernel(static_cast<char *>(Pointer),
-                                      std::bit_cast<void *>(Second));
+      First = Job.Owner.print(First, Second);
       return;
     case Service::Allocate:
-      First = std::bit_cast<uintptr_t>(
-          cudart::Heap::instance().allocate(First, &Job.Owner));
+      First = Job.Owner.allocateForKernel(First);
       return;
     case Service::Free:
-      return cudart::Heap::instance().release(Pointer);
+      return Job.Owner.releaseForKernel(First);
     }
   }
 

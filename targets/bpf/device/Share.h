@@ -8,16 +8,17 @@
 #include <functional>
 
 namespace het::runtime {
-class Device;
 class Launch;
 } // namespace het::runtime
 
 namespace het::runtime::bpf {
 
+class BpfDevice;
+
 struct Share {
   const Launch &Work;
   const abi::bpf::KernelPlan &Plan;
-  Device &Owner;
+  BpfDevice &Owner;
   Heap &Memory;
   const std::byte *Constants;
   uint32_t ContextBytes;

@@ -64,7 +64,7 @@ enum class Call : uint32_t {
 };
 
 constexpr int64_t FuelPerPoll = 1 << 18;
-constexpr size_t RecentRegions = 4, WidestAccessLog2 = 9;
+constexpr size_t RecentRegions = 8, WidestAccessLog2 = 9;
 
 /// Translated code holds the address of this, and the program cannot reach it.
 struct State {

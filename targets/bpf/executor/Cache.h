@@ -3,7 +3,7 @@
 // does not match is ignored. Where there is no such folder, nothing is kept.
 #pragma once
 
-#include "targets/bpf/device/Handles.h"
+#include "runtime/Resources.h"
 
 namespace het::runtime::bpf::executor {
 

@@ -1,9 +1,9 @@
 // A BPF program as machine code, from the cache or else from the translator.
 #pragma once
 
+#include "runtime/Resources.h"
 #include "targets/bpf/bytecode/Link.h"
 #include "targets/bpf/bytecode/Profile.h"
-#include "targets/bpf/device/Handles.h"
 #include "targets/bpf/executor/Abi.h"
 
 #include <memory>

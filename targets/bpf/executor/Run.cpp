@@ -70,11 +70,11 @@ uint64_t Run::callBack(uint64_t Function, const Registers &With) {
   return Result;
 }
 
-Region Run::find(uint64_t Address) {
+Region Run::find(uint64_t Address, uint64_t Size, bool Writes) {
   if (Address - Window.Start < Window.Size)
     return Window;
   if (Address < FramesAt - FrameSpacing)
-    return regionAt(Address);
+    return regionFor(Address, Size, Writes);
   uint64_t Frame = (Address - FramesAt) / FrameSpacing;
   if (Frame >= Running->Frames || !(ClearedFrames >> Frame & 1))
     return {};
@@ -85,13 +85,13 @@ Region Run::find(uint64_t Address) {
 std::span<std::byte> Run::memory(uint64_t Address, uint64_t Size, bool Writes) {
   if (!Size)
     return {};
-  Region Found = find(Address);
+  Region Found = find(Address, Size, Writes);
   uint64_t Offset = Address - Found.Start;
   bool IsInside = Offset < Found.Size && Size <= Found.Size - Offset;
   if (IsInside && (!Writes || Found.WritableSize)) {
-    if (std::ranges::find(Recent, Found.Host, &Region::Host) ==
-        std::end(Recent))
-      Recent[NextRecent++ % std::size(Recent)] = Found;
+    Region *Known = std::ranges::find(Recent, Found.Host, &Region::Host);
+    (Known == std::end(Recent) ? Recent[NextRecent++ % std::size(Recent)]
+                               : *Known) = Found;
     return {Found.Host + Offset, Size};
   }
   bool IsNearStack = Address - (FramesAt - FrameSpacing) <

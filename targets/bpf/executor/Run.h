@@ -49,6 +49,11 @@ protected:
   /// The region that holds \p Address, or an empty one. It must stay valid
   /// until the run ends or forgetRegions is called.
   virtual Region regionAt(uint64_t /*Address*/) { return {}; }
+  /// The same, for a subclass whose answer depends on the access.
+  virtual Region regionFor(uint64_t Address, uint64_t /*Size*/,
+                           bool /*Writes*/) {
+    return regionAt(Address);
+  }
   virtual uint64_t callHelper(uint32_t Number, const Registers &With) = 0;
   /// Called every millisecond or so. It ends the run by throwing.
   virtual void poll() = 0;
@@ -63,7 +68,7 @@ protected:
 private:
   uint64_t enter(uint64_t Slot, uint64_t AtDepth, const Registers &With);
   uint64_t serve(abi::executor::Call What, uint64_t First, uint64_t Second);
-  Region find(uint64_t Address);
+  Region find(uint64_t Address, uint64_t Size, bool Writes);
   uint64_t readPacket(uint64_t Offset, uint64_t Size) const;
 
   const Code *Running = nullptr;

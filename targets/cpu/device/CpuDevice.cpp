@@ -16,8 +16,6 @@ namespace {
 /// A launch of at most this many instructions takes about as long as handing it
 /// to another thread.
 constexpr uint64_t ShortLaunchCost = 16384;
-/// Smaller allocations come from malloc.
-constexpr size_t MinMappedBytes = 128 << 10;
 
 constexpr const char *LevelNames[LevelCount] = {"baseline", "avx2", "avx512"};
 
@@ -88,19 +86,9 @@ public:
     return std::to_string(threadCount()) + " threads, " + LevelNames[Level];
   }
 
-  void *allocate(size_t Bytes) override {
-    Bytes += runtime::AllocationGap;
-    if (Bytes >= MinMappedBytes)
-      return mapPages(Bytes);
-    return std::memset(operator new(Bytes, Alignment), 0, Bytes);
-  }
-
+  void *allocate(size_t Bytes) override { return allocateZeroed(Bytes); }
   void release(void *Memory, size_t Bytes) override {
-    Bytes += runtime::AllocationGap;
-    if (Bytes >= MinMappedBytes)
-      unmapPages(Memory, Bytes);
-    else
-      operator delete(Memory, Alignment);
+    releaseZeroed(Memory, Bytes);
   }
 
   const Image *choose(std::span<const Image *const> Images) const override {
@@ -125,8 +113,6 @@ public:
   }
 
 private:
-  static constexpr std::align_val_t Alignment{abi::MemoryAlign};
-
   static const CpuKernel &kernelOf(const Launch &Work) {
     return static_cast<const CpuKernel &>(Work.Kernel);
   }
@@ -171,4 +157,5 @@ const DeviceFamily het::runtime::cpuFamily = {
     [](const std::string &) -> std::unique_ptr<Device> {
       return std::make_unique<cpu::CpuDevice>();
     },
+    1 << HET_MEMORY_DVM | 1 << HET_MEMORY_SVA,
 };

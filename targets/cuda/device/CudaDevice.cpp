@@ -1,5 +1,7 @@
 // NVIDIA GPUs as devices: "cuda" and "cuda:N".
 #include "runtime/Device.h"
+#include "runtime/Pages.h"
+#include "runtime/Reach.h"
 #include "targets/cuda/device/Backend.h"
 #include "targets/cuda/device/Module.h"
 #include "targets/cuda/device/Stream.h"
@@ -13,13 +15,27 @@ namespace {
 
 class CudaDevice : public Device {
 public:
-  explicit CudaDevice(int Ordinal) : Hardware(Ordinal), Launches(Hardware) {}
+  CudaDevice(int Ordinal, het_memory Mode)
+      : Hardware(Ordinal), Launches(Hardware), Mode(Mode) {
+    auto Require = [&](bool Has, const char *What) {
+      if (!Has)
+        throw Error(HET_ERROR_NO_DEVICE,
+                    Hardware.Name + " lacks the memory mode " +
+                        std::string(nameOf(Mode)) + ", which needs " + What);
+    };
+    Require(Mode != HET_MEMORY_SVA || Hardware.PageableMemoryAccess,
+            "access to pageable memory (HMM or ATS)");
+    Require(!copies() || Hardware.ConcurrentManagedAccess,
+            "concurrent access to managed memory");
+  }
 
   std::string description() const override {
     return Hardware.Name + ", " + offloadArch() + ", " +
            std::to_string(Hardware.Multiprocessors) + " multiprocessors, " +
            std::to_string(Hardware.MemoryBytes >> 20) + " MiB, " +
-           (usesManagedMemory() ? "managed memory" : "pinned host memory");
+           (Mode == HET_MEMORY_SVA ? "pageable memory"
+            : usesManagedMemory()  ? "managed memory"
+                                   : "pinned host memory");
   }
 
   void *allocate(size_t Bytes) override;
@@ -38,12 +54,14 @@ public:
   bool accepts(const Launch &Work) override {
     return static_cast<const Kernel &>(Work.Kernel).fits(Work.Shape);
   }
-  void submit(const std::shared_ptr<Launch> &Work) override {
-    Launches.submit(Work);
-  }
+  void submit(const std::shared_ptr<Launch> &Work) override;
   void wait(Launch &Work) override { Launches.wait(Work); }
   void drain() override { Launches.drain(); }
   void poll() override { Launches.poll(); }
+  het_counters counters() override {
+    std::scoped_lock Lock(Mutex);
+    return Moved;
+  }
 
   cudart::Backend *createCudaBackend() override {
     Hardware.HasOtherStreams = true;
@@ -56,11 +74,38 @@ private:
   /// A program may touch any allocation that no launch in flight can reach.
   /// Without concurrent access that would crash it in managed memory, which the
   /// host then loses whenever any kernel runs.
-  bool usesManagedMemory() const { return Hardware.ConcurrentManagedAccess; }
+  bool usesManagedMemory() const {
+    return Mode != HET_MEMORY_DVM && Hardware.ConcurrentManagedAccess;
+  }
+  bool copies() const {
+    return Mode == HET_MEMORY_DMA || Mode == HET_MEMORY_DMA_SERIAL;
+  }
 
   Gpu Hardware;
   Stream Launches;
+  const het_memory Mode;
+  // Only if it copies.
+  std::mutex Mutex;
+  AllocationMap Allocations;
+  het_counters Moved{};
 };
+
+/// Host and device must have one address for an allocation, so the copies are
+/// moves of managed memory.
+void CudaDevice::submit(const std::shared_ptr<Launch> &Work) {
+  if (!copies())
+    return Launches.submit(Work);
+  std::scoped_lock Lock(Mutex);
+  Reach Plan(*Work, Allocations);
+  auto Move = [&](const ExtentSet &All, bool ToDevice) {
+    for (abi::Extent Each : All)
+      Launches.move(Each, ToDevice);
+    return All.bytes();
+  };
+  Moved.bytes_to_device += Move(Plan.touched(0, Work->Shape.blocks()), true);
+  Launches.submit(Work);
+  Moved.bytes_from_device += Move(Plan.written(0, Work->Shape.blocks()), false);
+}
 
 bool fitsInHost(size_t Bytes) {
   struct sysinfo Host{};
@@ -77,6 +122,9 @@ void *CudaDevice::allocate(size_t Bytes) {
     throw Error(HET_ERROR_OUT_OF_MEMORY,
                 "cannot " + Action + ": the host has less memory than that");
 
+  if (Mode == HET_MEMORY_SVA)
+    return allocateZeroed(Bytes);
+
   Bytes += runtime::AllocationGap;
   ContextScope Current(Hardware);
   void *Memory = nullptr;
@@ -84,6 +132,8 @@ void *CudaDevice::allocate(size_t Bytes) {
     DevicePointer Address = 0;
     Api.check(Api.memAllocManaged(&Address, Bytes, AttachGlobal), Action);
     Memory = fromDevice(Address);
+    if (std::scoped_lock Lock(Mutex); copies())
+      Allocations[Address] = Address + Bytes - runtime::AllocationGap;
   } else {
     Api.check(Api.memHostAlloc(&Memory, Bytes, HostAllocDeviceMap), Action);
   }
@@ -92,7 +142,11 @@ void *CudaDevice::allocate(size_t Bytes) {
   return std::memset(Memory, 0, Bytes);
 }
 
-void CudaDevice::release(void *Memory, size_t /*Bytes*/) {
+void CudaDevice::release(void *Memory, size_t Bytes) {
+  if (Mode == HET_MEMORY_SVA)
+    return releaseZeroed(Memory, Bytes);
+  if (std::scoped_lock Lock(Mutex); copies())
+    Allocations.erase(toDevice(Memory));
   // These fail only once the context is lost, and its memory with it.
   ContextScope Current(Hardware);
   if (usesManagedMemory())
@@ -130,7 +184,7 @@ std::vector<std::string> list() {
 
 std::string resolve(std::string_view Name) { return nameOf(ordinalOf(Name)); }
 
-std::unique_ptr<Device> open(const std::string &FullName) {
+std::unique_ptr<Device> openIn(const std::string &FullName, het_memory Mode) {
   const Driver &Api = Driver::get();
   if (!Api.Problem.empty())
     throw Error(HET_ERROR_NO_DEVICE, Api.Problem);
@@ -138,12 +192,17 @@ std::unique_ptr<Device> open(const std::string &FullName) {
   if (Ordinal >= static_cast<unsigned>(Api.DeviceCount))
     throw Error(HET_ERROR_NO_DEVICE,
                 "the last GPU is " + nameOf(Api.DeviceCount - 1));
-  return std::make_unique<CudaDevice>(Ordinal);
+  return std::make_unique<CudaDevice>(Ordinal, Mode);
+}
+
+std::unique_ptr<Device> open(const std::string &FullName) {
+  return openIn(FullName, HET_MEMORY_DEFAULT);
 }
 
 } // namespace
 } // namespace cuda
 
-const DeviceFamily cudaFamily{"cuda", 2, cuda::list, cuda::resolve, cuda::open};
+const DeviceFamily cudaFamily{"cuda",     2, cuda::list,  cuda::resolve,
+                              cuda::open, 0, cuda::openIn};
 
 } // namespace het::runtime

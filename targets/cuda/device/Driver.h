@@ -40,6 +40,7 @@ enum class DeviceAttribute : unsigned {
   UnifiedAddressing = 41,
   CapabilityMajor = 75,
   CapabilityMinor = 76,
+  PageableMemoryAccess = 88,
   ConcurrentManagedAccess = 89,
   SharedBytesOptIn = 97,
 };

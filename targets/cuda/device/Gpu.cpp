@@ -25,6 +25,7 @@ Gpu::Gpu(int Ordinal) {
   SharedBytes = std::max(Ask(DeviceAttribute::SharedBytes),
                          Ask(DeviceAttribute::SharedBytesOptIn));
   Integrated = Ask(DeviceAttribute::Integrated);
+  PageableMemoryAccess = Ask(DeviceAttribute::PageableMemoryAccess);
   ConcurrentManagedAccess = Ask(DeviceAttribute::ConcurrentManagedAccess);
   if (!Ask(DeviceAttribute::UnifiedAddressing))
     throw Error(HET_ERROR_NO_DEVICE,

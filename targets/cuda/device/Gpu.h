@@ -22,6 +22,8 @@ struct Gpu {
   /// The most that a block can have, static and dynamic together.
   unsigned SharedBytes = 0;
   bool Integrated = false;
+  /// Whether kernels can use any memory of the process.
+  bool PageableMemoryAccess = false;
   /// Whether the host may touch managed memory while some kernel runs.
   bool ConcurrentManagedAccess = false;
   /// Whether kernels may be running where Device::drain does not wait.

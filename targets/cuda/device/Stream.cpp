@@ -35,6 +35,14 @@ void Stream::submit(const std::shared_ptr<Launch> &Work) {
   }
 }
 
+void Stream::move(abi::Extent Bytes, bool ToDevice) {
+  constexpr int Host = -1;
+  ContextScope Current(Owner);
+  // If this fails, the pages move when they are touched.
+  Api.memPrefetchAsync(Bytes.Begin, Bytes.End - Bytes.Begin,
+                       ToDevice ? Owner.Handle : Host, Handle);
+}
+
 void Stream::markEnd() {
   if (!Markers.empty() && Markers.back().Count == submitted())
     return;

@@ -24,6 +24,9 @@ public:
   void drain();
   void poll();
 
+  /// Moves managed memory, after all that has been submitted.
+  void move(abi::Extent Bytes, bool ToDevice);
+
 private:
   using Lock = std::unique_lock<std::mutex>;
 

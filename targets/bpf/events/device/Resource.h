@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/Error.h"
-#include "targets/bpf/device/Handles.h"
+#include "runtime/Resources.h"
 #include "targets/bpf/device/Libbpf.h"
 
 #include <atomic>

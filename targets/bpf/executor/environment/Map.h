@@ -2,7 +2,7 @@
 // of type int is zero, or minus the error number that Linux gives.
 #pragma once
 
-#include "targets/bpf/device/Handles.h"
+#include "runtime/Resources.h"
 #include "targets/bpf/executor/environment/Limits.h"
 
 #include <linux/bpf.h>

@@ -125,6 +125,7 @@ Status cuDeviceGetAttribute(int *Value, int Attribute, int Handle) {
                            {41, 1},
                            {75, Capability / 10},
                            {76, Capability % 10},
+                           {88, setting("PAGEABLE")},
                            {89, setting("CONCURRENT", 1)},
                            {97, SharedBytesOptIn}};
   if (!Known.contains(Attribute))
