@@ -15,7 +15,8 @@ esac
 packages="ninja-build python3 clang-22 lld-22 llvm-22-dev
   llvm-22-tools libclang-22-dev libclang-cpp22-dev libclang-rt-22-dev
   liblld-22-dev libclc-22 libomp-22-dev
-  libzstd-dev zlib1g-dev libbpf-dev libgtest-dev rapidjson-dev bpftool"
+  libzstd-dev zlib1g-dev libbpf-dev libgtest-dev rapidjson-dev bpftool
+  libfast-float-dev liblmdb-dev liburing-dev libzbd-dev"
 if [ "$goal" = test ]; then
   packages="$packages gdb qemu-system-x86 busybox-static cpio iproute2 xz-utils"
 fi

@@ -68,6 +68,7 @@ def tidy(build: Path, passed: Path) -> bool:
             return True
         # Tests, examples and benchmarks are built by hetcc, not by CMake.
         flags = ["--", "-w", "-I.", "-isystem", "runtime/include"]
+        flags += ["-isystem", str(build / "include")]
         flags += ["-I", CUDA_HEADERS, *LANGUAGE_FLAGS[source.suffix]]
         where = ["-p", str(build)] if source.resolve() in built else flags
         command = [TIDY, "--quiet", library, str(source), *where]

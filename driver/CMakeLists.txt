@@ -45,16 +45,25 @@ install(DIRECTORY ${pch} DESTINATION lib/het)
 
 # The standard catalog, which hetcc itself compiles.
 set(standard ${PROJECT_BINARY_DIR}/lib/het/libhet_standard.so)
-set(source ${PROJECT_SOURCE_DIR}/runtime/catalog/Standard.cpp)
-file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/include/het/catalog/*
+file(GLOB inputs CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/runtime/Abi.h ${PROJECT_SOURCE_DIR}/runtime/catalog/Entry.h
      ${PROJECT_SOURCE_DIR}/targets/*/Abi.h)
+set(objects "")
+foreach(name Standard StandardCsv)
+  set(source ${PROJECT_SOURCE_DIR}/runtime/catalog/${name}.cpp)
+  add_custom_command(
+    OUTPUT ${name}.o
+    COMMAND hetcc -O2 -fPIC --offload-arch=all -MD -MF ${name}.d -c ${source} -o ${name}.o
+    DEPENDS ${source} ${inputs} ${pch}.stamp
+    DEPFILE ${name}.d
+    COMMENT "Compiling ${name}.cpp for every device" VERBATIM)
+  list(APPEND objects ${name}.o)
+endforeach()
 add_custom_command(
   OUTPUT ${standard}
-  COMMAND hetcc -O2 -shared -fPIC --offload-arch=all ${source} -o ${standard}
-          "-Wl,-rpath,$ORIGIN/.."
-  DEPENDS ${source} ${inputs} ${pch}.stamp
-  COMMENT "Compiling the standard catalog" VERBATIM)
+  COMMAND hetcc --driver-mode=g++ -shared ${objects} -o ${standard} "-Wl,-rpath,$ORIGIN/.."
+  DEPENDS ${objects}
+  COMMENT "Linking the standard catalog" VERBATIM)
 add_custom_target(het_standard ALL DEPENDS ${standard})
 add_dependencies(het_standard het_cuda_pch)
 install(FILES ${standard} DESTINATION lib/het)
@@ -71,7 +80,7 @@ endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
 add_executable(het BpfBytes.cpp BpfRun.cpp BpfTools.cpp
-  CatalogTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
+  CatalogTool.cpp CsvTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
 # Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.

@@ -4,6 +4,7 @@
 #include "driver/BpfRun.h"
 #include "driver/BpfTools.h"
 #include "driver/CatalogTool.h"
+#include "driver/CsvTool.h"
 #include "driver/Inspect.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -44,11 +45,21 @@ Error inspectFiles(ArrayRef<const char *> Paths) {
   return Error::success();
 }
 
-Error runCatalog(ArrayRef<const char *> Words) {
+std::string libraryDir() {
   std::string Self = sys::fs::getMainExecutable(nullptr, nullptr);
-  return het::runCatalogTool(
-      Words,
-      sys::path::parent_path(sys::path::parent_path(Self)).str() + "/lib/het");
+  return sys::path::parent_path(sys::path::parent_path(Self)).str() +
+         "/lib/het";
+}
+
+Error runCatalog(ArrayRef<const char *> Words) {
+  return het::runCatalogTool(Words, libraryDir());
+}
+
+Error runCsv(ArrayRef<const char *> Words) try {
+  het::runCsvTool(Words, libraryDir());
+  return Error::success();
+} catch (const std::exception &Cause) {
+  return createStringError(Twine(Cause.what()));
 }
 
 struct Tool {
@@ -74,6 +85,9 @@ constexpr Tool Tools[] = {
      "List catalogs' kernels, say which one a call gets, or time them; see "
      "--help",
      runCatalog},
+    {"csv", "[--stats] [OPTION...] FILE",
+     "Print a CSV file's numbers, or its size and column sums; see --help",
+     runCsv},
 };
 
 void printUsage(raw_ostream &OS) {

@@ -2,7 +2,7 @@ add_library(het_compiler OBJECT
   CallGraph.cpp DeviceFunctions.cpp DeviceLink.cpp Diagnostic.cpp
   Fingerprint.cpp Flatten.cpp Form.cpp Images.cpp Kernel.cpp KernelName.cpp
   Launch.cpp Merge.cpp Messages.cpp NoteThreads.cpp Pipeline.cpp Place.cpp
-  Portable.cpp Raise.cpp Seal.cpp SplitHost.cpp Target.cpp Targets.cpp Verify.cpp
+  Portable.cpp Raise.cpp Seal.cpp ShareFiles.cpp SplitHost.cpp Target.cpp Targets.cpp Verify.cpp
   VerifyLaunches.cpp VerifyPortable.cpp View.cpp ViewContext.cpp
   ViewPipeline.cpp Vocabulary.cpp CountedLoop.cpp Divergence.cpp Regions.cpp
   ThreadState.cpp TargetMetadata.cpp Cuts.cpp Locals.cpp Warps.cpp

@@ -36,6 +36,7 @@ enum Step : uint8_t {
   DeadArguments,
   Origins,
   Resimplify,
+  ShareFiles,
   Seal,
   // These are not passes of their own.
   Park,
@@ -66,6 +67,7 @@ constexpr StringLiteral StepNames[] = {
     "het-dead-arguments",
     "het-origins",
     "het-resimplify",
+    "het-share-files",
     "het-seal",
     // These are not passes of their own.
     "het-park",
@@ -82,7 +84,8 @@ template <Step Which> struct StepPass : PassInfoMixin<StepPass<Which>> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
-    if (State->Stopped)
+    // The driver stops at once in a file without kernels, which may read files.
+    if (State->Stopped && Which != ShareFiles)
       return PreservedAnalyses::all();
     // Functions are about to move between modules.
     Analyses.invalidate(M, PreservedAnalyses::none());
@@ -208,6 +211,13 @@ void add(ModulePassManager &Passes, Step Which,
     return addOptimization<Origins>(Passes, State, noteOrigins);
   case Resimplify:
     return addOptimization<Resimplify>(Passes, State, resimplifyDevices);
+  case ShareFiles:
+    return Passes.addPass(StepPass<ShareFiles>(
+        [](Module &M, Compilation &C) {
+          shareFiles(M, C.Options.Code);
+          return Error::success();
+        },
+        State));
   case Seal:
     return add<Seal>(Passes, State, [](Module &M, auto &) {
       Error Malformed = verifyTargets(M);
@@ -285,6 +295,8 @@ void addPassesBeforeHost(ModulePassManager &Passes, Product Wanted,
 
 void addPassesAfterHost(ModulePassManager &Passes, Product Wanted,
                         const SharedCompilation &State) {
+  add(Passes, ShareFiles,
+      State); // After inlining, which brings reads together.
   if (Wanted == Product::Host)
     return Passes.addPass(StepPass<Split>(
         [](Module &M, Compilation &C) {

@@ -48,6 +48,9 @@ llvm::Error resimplifyDevices(llvm::Module &M, const CodeOptions &Options);
 llvm::Error runOnTarget(llvm::Module &M, llvm::StringRef Name,
                         llvm::StringRef Passes, const CodeOptions &Options);
 
+/// het-share-files: one descriptor for a function's reads of a file by name.
+void shareFiles(llvm::Module &M, const CodeOptions &Options);
+
 /// het-seal.
 void seal(llvm::Module &M);
 

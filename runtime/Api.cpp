@@ -16,6 +16,7 @@ namespace {
 /// Not a std::string, which would be gone when static destructors ask for it.
 thread_local char LastError[4096];
 thread_local uint64_t LastAddress;
+thread_local het_status LastStatus;
 
 Handle &unwrap(het_device *Device) {
   return required(reinterpret_cast<Handle *>(Device), "the device");
@@ -27,6 +28,7 @@ Event *unwrap(het_event *Done) { return reinterpret_cast<Event *>(Done); }
 het_status runtime::fail(het_status Code, const char *Message,
                          uint64_t Address) {
   LastAddress = Address;
+  LastStatus = Code;
   std::snprintf(LastError, sizeof LastError, "%s", Message);
   return Code;
 }
@@ -37,6 +39,8 @@ extern "C" {
 const char *het_error_message() { return LastError; }
 
 uintptr_t het_error_address() { return LastAddress; }
+
+HET_API het_status __het_last_status() { return LastStatus; }
 
 het_status het_device_open(const char *name, het_device **device) {
   return het_device_open_with(name, HET_MEMORY_DEFAULT, device);

@@ -12,7 +12,9 @@ set(objects $<TARGET_OBJECTS:het_runtime> $<TARGET_OBJECTS:het_common>)
 add_subdirectory(catalog)
 add_subdirectory(cuda)
 add_subdirectory(service)
+add_subdirectory(storage)
 target_include_directories(het_runtime PUBLIC include)
+target_include_directories(het_runtime SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_precompile_headers(het_runtime PRIVATE
   <algorithm> <atomic> <chrono> <condition_variable> <functional> <map> <memory>
   <mutex> <optional> <span> <stdexcept> <string> <thread> <unordered_map>

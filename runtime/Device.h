@@ -92,10 +92,14 @@ public:
   virtual void drain() = 0;
   /// For a device that only learns of finished launches by asking.
   virtual void poll() {}
+  /// Whether opening it again would give a better one.
+  virtual bool isLost() { return false; }
   /// Makes \p Work fail with HET_ERROR_CANCELLED, if it can still be stopped.
   virtual void cancel(Launch & /*Work*/) {}
 
   virtual het_counters counters() { return {}; }
+  /// The host has read this much that the device put in the memory they share.
+  virtual void countRead(size_t /*Bytes*/) {}
 
   /// What CUDA's runtime API needs, or null if the device cannot serve it.
   /// Called once, and the result is never destroyed.

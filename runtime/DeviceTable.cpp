@@ -117,7 +117,8 @@ OpenDevice &openDevice(std::string_view Name, het_memory Mode) {
 
   std::scoped_lock Lock(table().Mutex);
   for (OpenDevice *Opened : table().Devices)
-    if (Opened->Name == FullName && Opened->Mode == Mode)
+    if (Opened->Name == FullName && Opened->Mode == Mode &&
+        !Opened->Driver->isLost())
       return *Opened;
   std::unique_ptr<Device> Driver =
       Mode ? Family.OpenIn(FullName, Mode) : Family.Open(FullName);

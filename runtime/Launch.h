@@ -52,6 +52,8 @@ public:
   virtual void finished(Launch &Work) = 0;
   /// Whether launches that have not started yet may be skipped.
   virtual bool cancelled() const { return false; }
+  /// Whether a failure of one of its launches makes that true.
+  virtual bool cancelsOnFailure() const { return false; }
 };
 
 class Launch : public std::enable_shared_from_this<Launch> {
@@ -82,6 +84,7 @@ public:
                  const std::function<void()> &Meanwhile = {}) const;
 
   bool cancelled() const { return Observer.cancelled(); }
+  bool cancelsOnFailure() const { return Observer.cancelsOnFailure(); }
   void finish(std::optional<Error> Outcome = std::nullopt);
   bool finished() const { return Finished.load(std::memory_order_acquire); }
   /// Valid once finished.

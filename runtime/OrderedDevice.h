@@ -4,6 +4,7 @@
 
 #include "runtime/Device.h"
 
+#include <chrono>
 #include <functional>
 
 namespace het::runtime {
@@ -17,6 +18,16 @@ public:
   /// one may run at once, and so must not use the device.
   virtual void post(uint64_t Units, bool Short,
                     std::function<void(uint64_t Begin, uint64_t End)> Body) = 0;
+
+  using Time = std::atomic<std::chrono::steady_clock::time_point>;
+  /// Notes when everything that has been submitted so far has finished.
+  virtual void stamp(const std::shared_ptr<Time> &Noted) {
+    post(1, /*Short=*/true, [Noted](uint64_t, uint64_t) {
+      *Noted = std::chrono::steady_clock::now();
+    });
+  }
+  /// Frees what kernels have allocated, unless cudart::Heap holds that.
+  virtual void freeKernelHeap() {}
 
   /// Stands for everything that has been submitted so far.
   virtual uint64_t ticket() const = 0;

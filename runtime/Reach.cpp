@@ -60,6 +60,16 @@ bool Reach::describe(const Launch &Work, const AllocationMap &Allocations) {
     abi::Footprint Access(Step, Work.Shape, Inputs.data(), nullptr);
     if (!Pointer)
       continue;
+    // Programs offset a pointer out of its allocation, and index back into it.
+    constexpr Extent Everything{0, UINT64_MAX};
+    if (Extent Span = Access.extentOf(0, Work.Shape.blocks(), Everything);
+        Span != Everything) {
+      auto Each = Allocations.upper_bound(Span.Begin);
+      for (Each = Each == Allocations.begin() ? Each : std::prev(Each);
+           Each != Allocations.end() && Each->first < Span.End; ++Each)
+        Accesses.emplace_back(Access, Extent{Each->first, Each->second});
+      continue;
+    }
     auto Holder = Allocations.upper_bound(Pointer);
     if (Holder == Allocations.begin() || (--Holder)->second < Pointer)
       return false;

@@ -78,6 +78,7 @@ private:
 
   void finished(Launch &Done) override;
   bool cancelled() const override { return Failed != cudaSuccess; }
+  bool cancelsOnFailure() const override { return true; }
 
   const void *allocationOf(const void *Address) override;
 

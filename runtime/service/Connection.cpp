@@ -12,25 +12,23 @@ namespace {
 /// The service hands out other addresses each time.
 constexpr size_t MaxTries = 16;
 
-/// The child of a fork closes these, or the service would not see its parent
-/// end.
-struct OpenSockets {
-  static OpenSockets &instance() {
-    static OpenSockets *const All = [] {
-      pthread_atfork([] { instance().Mutex.lock(); },
-                     [] { instance().Mutex.unlock(); },
-                     [] {
-                       for (Descriptor *Socket : instance().Members)
-                         *Socket = Descriptor();
-                       instance().Mutex.unlock();
-                     });
-      return new OpenSockets;
+struct Connections {
+  static Connections &instance() {
+    static Connections *const All = [] {
+      pthread_atfork(
+          [] { instance().Mutex.lock(); }, [] { instance().Mutex.unlock(); },
+          [] {
+            for (Connection *Each : std::exchange(instance().Members, {}))
+              Each->disown();
+            instance().Mutex.unlock();
+          });
+      return new Connections;
     }();
     return *All;
   }
 
   std::mutex Mutex;
-  std::set<Descriptor *> Members;
+  std::set<Connection *> Members;
 };
 
 } // namespace
@@ -48,13 +46,13 @@ Connection::Connection(const std::string &Path, het_memory Mode) : Path(Path) {
                                 Given.Bytes >> 20, Cause.what()));
     }
   }
-  std::scoped_lock Lock(OpenSockets::instance().Mutex);
-  OpenSockets::instance().Members.insert(&Socket);
+  std::scoped_lock Lock(Connections::instance().Mutex);
+  Connections::instance().Members.insert(this);
 }
 
 Connection::~Connection() {
-  std::scoped_lock Lock(OpenSockets::instance().Mutex);
-  OpenSockets::instance().Members.erase(&Socket);
+  std::scoped_lock Lock(Connections::instance().Mutex);
+  Connections::instance().Members.erase(this);
 }
 
 void Connection::greet(het_memory Mode) {
@@ -108,6 +106,13 @@ void Connection::map(het_memory Mode) {
   madvise(Private->data(), Given.Bytes, MADV_HUGEPAGE);
   Shared.emplace(Mapping::Aligned{HugePageBytes}, Given.Bytes, Access,
                  MAP_SHARED, File.get());
+}
+
+void Connection::disown() {
+  std::ignore = mmap(Shared->data(), Given.Bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, File.get(), 0);
+  Socket = Descriptor();
+  File = Descriptor();
 }
 
 bool Connection::isLost() {

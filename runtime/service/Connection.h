@@ -36,6 +36,10 @@ public:
   bool wasLost() const { return Lost; }
   Error loss() const;
 
+  /// For the child of a fork. The service would not see the parent end while
+  /// the socket is open, and the child's writes must not reach the parent.
+  void disown();
+
 private:
   void greet(het_memory Mode);
   void map(het_memory Mode);

@@ -42,10 +42,13 @@ public:
 
   void submit(const std::shared_ptr<Launch> &Work) override {
     std::scoped_lock Lock(LaunchMutex);
-    Work->finish(run(Work));
+    Work->finish(Work->cancelled() ? std::nullopt : run(Work));
   }
 
-  void drain() override { std::scoped_lock Lock(LaunchMutex); }
+  void drain() override {
+    std::scoped_lock Lock(LaunchMutex);
+    waitFor(ticket());
+  }
 
 private:
   void loaded(abi::Extent Variables) override {

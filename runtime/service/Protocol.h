@@ -30,8 +30,8 @@ struct Welcome {
   uint32_t Magic, Version;
   char Refusal[248];
   uint64_t Base, Bytes;
-  uint32_t Pasid, Threads, BpfGroups;
-  char Target[16], Description[244];
+  uint32_t Pasid, Threads, BpfGroups, HasRoot;
+  char Target[16], Description[240];
 };
 
 // The other parts of the file. The first two are indexed by a client's address.
@@ -71,9 +71,11 @@ enum class Opcode : uint8_t {
   /// Source is a Shape and then the arguments of kernel Id. Runs its items or
   /// blocks from the first operand up to the second.
   Execute = 0x40,
+  /// The reply is the time, by the steady clock. It goes in the work ring.
+  Stamp,
   /// Source is a list of sizes, and the reply has an address for each.
   Allocate,
-  /// Frees the allocation at Source.
+  /// Frees the allocation at Source, or with none, all that kernels have made.
   Release,
   /// Source is an abi::ImageRecord. The reply is a Loaded, and then the address
   /// of each variable.
@@ -85,6 +87,16 @@ enum class Opcode : uint8_t {
   Unload,
   /// The reply is a het_counters.
   Count,
+  /// Source is a name under the root, and the first operand says how to open
+  /// it. The reply is the file's ID, which those below take.
+  Open,
+  Close,
+  /// The reply is a het_namespace.
+  Describe,
+  /// Between Source and the offset in the first operand. The reply is the size.
+  Read,
+  Write,
+  Flush,
 };
 
 struct Loaded {
@@ -95,7 +107,14 @@ struct Loaded {
 struct alignas(64) WorkDescriptor {
   /// Whatever the client puts here, the service overwrites it.
   uint32_t Pasid = 0;
-  uint8_t Flags[3]{};
+  enum Flag : uint8_t {
+    Skip = 1,
+    /// Skipped too, if an earlier one of the chain has failed.
+    Chained = 2,
+    /// Forgets any such failure first.
+    NewChain = 4,
+  };
+  uint8_t Flags = 0, Reserved[2]{};
   Opcode Operation{};
   uint64_t Completion = 0;
   uint64_t Source = 0;
@@ -147,7 +166,7 @@ template <size_t Count> struct Ring {
   alignas(64) std::byte Large[Slots][ReplyBytes];
 };
 using WorkRing = Ring<1024>;
-/// For all but Execute, so that none of that waits for a kernel.
+/// For all the rest, so that none of that waits for a kernel.
 using ControlRing = Ring<1>;
 
 struct PageRequest {

@@ -97,7 +97,7 @@ het_counters ServiceDevice::counters() {
 
 void ServiceDevice::count(bool ToDevice, uint64_t Size, double Start) {
   (ToDevice ? BytesIn : BytesOut) += Size;
-  if (Trace *Log = Trace::instance(); Log && Size)
+  if (Trace *Log = Trace::instance(); Log && Size && Start > 0)
     Log->transfer(ToDevice ? "to device" : "from device", Size, Start);
 }
 
@@ -140,19 +140,33 @@ bool ServiceDevice::accepts(const Launch &Work) try {
 uint64_t ServiceDevice::execute(const std::shared_ptr<Launch> &Work,
                                 uint64_t First, uint64_t End,
                                 std::optional<Error> *Outcome) {
-  WorkDescriptor Order{.Operation = Opcode::Execute,
-                       .Id = static_cast<RemoteKernel &>(Work->Kernel).id(),
-                       .Operands = {First, End, Work->Cooperative}};
+  return enqueue({.Operation = Opcode::Execute,
+                  .Id = static_cast<RemoteKernel &>(Work->Kernel).id(),
+                  .Operands = {First, End, Work->Cooperative}},
+                 {as_bytes(std::span(&Work->Shape, 1)),
+                  {Work->arguments(), Work->Kernel.Info->ArgumentBytes}},
+                 {Work, Outcome, nullptr});
+}
+
+void ServiceDevice::stamp(const std::shared_ptr<Time> &Noted) {
+  enqueue({.Operation = Opcode::Stamp}, {}, {nullptr, nullptr, Noted});
+}
+
+uint64_t ServiceDevice::enqueue(WorkDescriptor Order,
+                                std::initializer_list<Bytes> Source,
+                                Pending Entry) {
   for (;;) {
     std::unique_lock Held(Mutex);
     uint64_t Number = Launches.submitted();
     if (Number - Launches.taken() == WorkRing::Slots)
       collect();
-    if (Launches.offer(
-            Order, {as_bytes(std::span(&Work->Shape, 1)),
-                    {Work->arguments(), Work->Kernel.Info->ArgumentBytes}}) ==
-        Channel<WorkRing>::Answer::Accepted) {
-      InFlight[Number % WorkRing::Slots] = {Work, Outcome};
+    // With nothing in flight, this side knows of every failure.
+    Order.Flags = Number == Launches.taken() ? WorkDescriptor::NewChain : 0;
+    if (Entry.Work && Entry.Work->cancelsOnFailure())
+      Order.Flags |= Entry.Work->cancelled() ? WorkDescriptor::Skip
+                                             : WorkDescriptor::Chained;
+    if (Launches.offer(Order, Source) == Channel<WorkRing>::Answer::Accepted) {
+      InFlight[Number % WorkRing::Slots] = std::move(Entry);
       return Number + 1;
     }
     // Backing off for a whole batch keeps the two sides out of each other's
@@ -171,14 +185,20 @@ void ServiceDevice::submit(const std::shared_ptr<Launch> &Work) {
 void ServiceDevice::collect() {
   while (Launches.taken() < Launches.submitted() &&
          (Launches.isComplete(Launches.taken()) || Link.wasLost())) {
-    auto [Work, Outcome] =
+    auto [Work, Outcome, Noted] =
         std::exchange(InFlight[Launches.taken() % WorkRing::Slots], {});
     takeOutput();
     std::optional<Error> Failure = Launches.failure();
-    if (!Outcome)
+    if (Noted) {
+      Time::value_type When;
+      if (!Failure)
+        Launches.reply().copy(reinterpret_cast<char *>(&When), sizeof When);
+      *Noted = When;
+    } else if (!Outcome) {
       Work->finish(std::move(Failure));
-    else if (!*Outcome)
+    } else if (!*Outcome) {
       *Outcome = std::move(Failure);
+    }
     Launches.pop();
   }
 }

@@ -33,9 +33,20 @@ public:
   void cancel(Launch &Work) override;
   void post(uint64_t Units, bool Short,
             std::function<void(uint64_t, uint64_t)> Body) override;
+  void stamp(const std::shared_ptr<Time> &Noted) override;
+  void freeKernelHeap() override { ServiceDevice::release(nullptr, 0); }
+  bool isLost() override { return Link.isLost(); }
   uint64_t ticket() const override { return Launches.submitted(); }
   bool reached(uint64_t Ticket) override;
   void waitFor(uint64_t Ticket) override;
+
+  void countRead(size_t Size) override { BytesOut += Size; }
+  /// Counts a copy, and traces it if \p Start is a time by Trace's clock.
+  void count(bool ToDevice, uint64_t Size, double Start = 0);
+
+  Connection Link;
+  const het_memory Mode;
+  Control Calls{Link};
 
 protected:
   /// Submits some items or blocks, and returns their ticket. A failure goes to
@@ -58,25 +69,22 @@ protected:
   virtual void unloaded(abi::Extent /*Variables*/) {}
   static abi::Extent variablesOf(const LoadedKernel &Kernel);
 
-  /// Counts a copy that began at \p Start, by Trace's clock.
-  void count(bool ToDevice, uint64_t Size, double Start);
-
-  Connection Link;
-
 private:
   class RemoteProgram;
   class RemoteKernel;
   struct Pending {
     std::shared_ptr<Launch> Work;
     std::optional<Error> *Outcome;
+    /// In place of those, for Opcode::Stamp.
+    std::shared_ptr<Time> Noted;
   };
 
+  uint64_t enqueue(WorkDescriptor Order, std::initializer_list<Bytes> Source,
+                   Pending Entry);
   std::optional<uint64_t> numberOf(const Launch &Work) const;
   void collect();
   void takeOutput();
 
-  const het_memory Mode;
-  Control Calls{Link};
   std::mutex Mutex;
   Channel<WorkRing> Launches{Link, Link.portal().Work};
   std::array<Pending, WorkRing::Slots> InFlight{};

@@ -7,6 +7,7 @@
 #include "runtime/service/Changes.h"
 #include "runtime/service/ServiceDevice.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 namespace het::runtime::service {
@@ -16,6 +17,11 @@ class SvaDevice final : public ServiceDevice {
 public:
   explicit SvaDevice(const std::string &Path)
       : ServiceDevice(Path, HET_MEMORY_SVA) {
+    if (rlimit Size{};
+        !getrlimit(RLIMIT_FSIZE, &Size) && Size.rlim_cur < FileBytes)
+      throw Error(
+          HET_ERROR_NO_DEVICE,
+          "the mode sva uses a sparse file; run 'ulimit -f unlimited' first");
     startThread("het-pages", [this] { serve(); }).detach();
   }
 

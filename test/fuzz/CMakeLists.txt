@@ -19,6 +19,9 @@ het_add_fuzzer(profile test/fuzz/Profile.cpp runtime/Json.cpp
   targets/bpf/bytecode/Instruction.cpp targets/bpf/bytecode/Profile.cpp
   targets/bpf/bytecode/ProfileFile.cpp)
 
+het_add_fuzzer(csv test/fuzz/Csv.cpp runtime/storage/Dialect.cpp runtime/storage/Number.cpp)
+target_include_directories(fuzz-csv PRIVATE ${PROJECT_BINARY_DIR}/include)
+
 set(parts Analysis Check Format Instruction Inventory Object ObjectBtf Profile ProfileFile)
 list(TRANSFORM parts REPLACE ".+" "targets/bpf/bytecode/\\0.cpp")
 het_add_fuzzer(check test/fuzz/Check.cpp runtime/Json.cpp ${parts})

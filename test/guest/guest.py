@@ -54,9 +54,9 @@ def build(hetcc: Path, source: Path, root: Path) -> Path:
 
 def copy_libraries(programs: list[Path], root: Path) -> None:
     cache = output_of("/sbin/ldconfig", "-p")
-    libbpf = re.findall(r"libbpf\.so\.1 .* => (\S+)", cache)[0]
-    needed = output_of("ldd", libbpf, *programs)
-    for library in {libbpf, *re.findall(r"=> (/\S+)", needed)}:
+    opened = re.findall(r"(?:libbpf\.so\.1|lib(?:uring|zbd)\.so\.2) .* => (\S+)", cache)
+    needed = output_of("ldd", *opened, *programs)
+    for library in {*opened, *re.findall(r"=> (/\S+)", needed)}:
         shutil.copy(library, root / "lib")
     for loader in set(re.findall(r"^\t(/\S+)", needed, re.MULTILINE)):
         place = root / loader.lstrip("/")
@@ -78,7 +78,7 @@ def pack(root: Path, checks: dict[str, str], archive: Path) -> None:
         subprocess.run(cpio, input=names.encode(), stdout=out, cwd=root, check=True)
 
 
-def boot(kernel: Path, archive: Path, threads: str) -> str:
+def boot(kernel: Path, archive: Path, threads: str, zoned: bool) -> str:
     """Returns what the guest printed, also if it had to be stopped."""
     qemu = shlex.split(
         f"qemu-system-x86_64 -accel tcg,thread={threads}"
@@ -86,6 +86,13 @@ def boot(kernel: Path, archive: Path, threads: str) -> str:
         " -display none -monitor none -serial stdio"
         " -append 'console=ttyS0 quiet panic=-1 mitigations=off'"
     )
+    if zoned:
+        drive = archive.with_name("zoned")
+        with drive.open("wb") as image:
+            image.truncate(64 << 20)
+        zones = "zoned=true,zoned.zone_size=8M,zoned.zone_capacity=5M"
+        qemu += ["-drive", f"file={drive},format=raw,if=none,id=zoned"]
+        qemu += ["-device", "nvme,serial=het", "-device", f"nvme-ns,drive=zoned,{zones}"]
     try:
         console = subprocess.run(
             [*qemu, "-kernel", kernel, "-initrd", archive],
@@ -112,7 +119,8 @@ def main() -> int:
     parser.add_argument(
         "--same-as-cpu", type=Path, action="append", default=[], help="a program"
     )
-    parser.add_argument("folders", type=Path, nargs="+", help="programs that exit 0")
+    parser.add_argument("--zoned", action="store_true", help="add an NVMe drive")
+    parser.add_argument("folders", type=Path, nargs="*", help="programs that exit 0")
     options = parser.parse_args()
 
     root = options.work / "root"
@@ -143,7 +151,7 @@ def main() -> int:
     for module in options.kernel.parent.glob("*.ko"):
         shutil.copy(module, root)
     pack(root, checks, options.work / "initramfs")
-    console = boot(options.kernel, options.work / "initramfs", options.threads)
+    console = boot(options.kernel, options.work / "initramfs", options.threads, options.zoned)
 
     print(console)
     failed = [name for name in checks if f"PASS {name}\n" not in console]

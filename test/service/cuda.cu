@@ -4,6 +4,10 @@
 // RUN: FileCheck %s <%t.out
 // CHECK-COUNT-4: sum 6000 with 'text' and 7; 4 calls, last 9
 //
+// Nothing runs after a failure, and recording an event does not wait.
+// RUN: %hetcc -O2 --offload-arch=bpf %S/../cuda-sources/api/errors.cu -o %t.errors
+// RUN: %with-hetd -- sh -c '%t.errors && HET_MEMORY=dma %t.errors && %t event'
+//
 // RUN: %with-hetd --bpf-profile base32,base64 -- not %t 2>&1 | FileCheck %s --check-prefix=GROUP
 // GROUP: hetd refuses the program: {{.*}}; build it with --bpf-profile
 #include <cstdio>
@@ -28,7 +32,28 @@ __global__ void report(const int *data, int n) {
   free(sum);
 }
 
-int main() {
+__global__ void await(const volatile int *flag) {
+  while (!*flag)
+    ;
+}
+
+static bool times_a_running_kernel() {
+  int *flag;
+  cudaEvent_t start, end;
+  float milliseconds = 0;
+  cudaMallocHost(&flag, sizeof *flag);
+  cudaEventCreate(&start), cudaEventCreate(&end);
+  cudaEventRecord(start);
+  await<<<1, 1>>>(flag);
+  cudaEventRecord(end);
+  *static_cast<volatile int *>(flag) = 1;
+  cudaEventSynchronize(end);
+  return !cudaEventElapsedTime(&milliseconds, start, end) && milliseconds > 0;
+}
+
+int main(int words, char **) {
+  if (words > 1)
+    return !times_a_running_kernel();
   const int n = 1001, three = 3;
   int host[n], *data, count = 0;
   for (int &each : host)

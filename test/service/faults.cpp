@@ -81,6 +81,7 @@ static void forked_child(const het::device &dev) {
     CHECK(
         fails_with("belongs to the parent", [&] { return dev.alloc<int>(1); }));
     het::device own;
+    *secret = 2;
     CHECK(own.counters().pasid != pasid);
     het::error fault =
         error_of([&] { own.launch(1, [=](size_t) { *secret = 1; }).wait(); });

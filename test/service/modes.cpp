@@ -59,6 +59,10 @@ static void dma(const het::device &dev, bool overlaps) {
         n / 2 * sizeof(int));
   CHECK((after.descriptors - before.descriptors > 1) == overlaps);
 
+  dev.launch(8, [to = out - 4096](size_t i) { to[4096 + i] = 9; }).wait();
+  CHECK(out[7] == 9);
+  after = dev.counters();
+
   // Nothing says where a pointer in memory leads.
   int **table = dev.alloc<int *>(1);
   *table = unused + 5;

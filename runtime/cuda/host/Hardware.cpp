@@ -133,6 +133,7 @@ public:
   void reset() override {
     std::ranges::copy(DefaultLimits, Limits.begin());
     Heap::instance().reset();
+    Pool.freeKernelHeap();
   }
 
   int occupancy(const LoadedKernel &Kernel, int Threads,

@@ -93,8 +93,7 @@ public:
 
   void record(cudaEvent_t Event, cudaStream_t Stream) override {
     if (const auto &Time = unwrap(Event).Time) {
-      Pool.post(1, /*Short=*/true,
-                [Time](uint64_t, uint64_t) { *Time = Clock::now(); });
+      Pool.stamp(Time);
       extend(Stream, Pool.ticket());
     }
     unwrap(Event).advance(unwrap(Stream).ticket());

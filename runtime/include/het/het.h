@@ -36,7 +36,11 @@ typedef enum het_status {
   HET_ERROR_FAULT = 8, /* A kernel used an address that is not its own. */
   HET_ERROR_BAD_DESCRIPTOR = 9, /* The service was sent nonsense. */
   HET_ERROR_MISSING_GROUP = 10, /* The device lacks a BPF conformance group. */
-  HET_ERROR_QUOTA = 11          /* The process has had its share. */
+  HET_ERROR_QUOTA = 11,         /* The process has had its share. */
+  /* From storage: */
+  HET_ERROR_NOT_FOUND = 12, /* There is no such file or key. */
+  HET_ERROR_IO = 13,        /* The system failed, or has no room. */
+  HET_ERROR_DATA = 14       /* A file does not hold what it should. */
 } het_status;
 
 /* The cause of this thread's last error; valid until its next one. */

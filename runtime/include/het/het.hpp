@@ -195,6 +195,29 @@ template <class Index, class Body> void kernel(Index index, Body *body) {
     (void)(*body)(Index(index));
 }
 
+template <class Index, class Body>
+HET_INLINE_ het_status launch(het_device *on, const het_shape &shape,
+                              het_event **done, const Body &body) {
+  static_assert(std::is_class_v<Body>,
+                "a kernel must be a lambda or a function object; call the "
+                "function from a lambda");
+  static_assert(!std::is_class_v<Body> ||
+                    (std::is_trivially_copy_constructible_v<Body> &&
+                     std::is_trivially_destructible_v<Body>),
+                "a kernel's captures must be trivially copyable; capture "
+                "pointers from device::alloc instead of containers");
+  Body copy(body);
+  return HET_LAUNCH_(on, done, (detail::kernel<Index, Body>), (shape),
+                     (Index(), static_cast<Body *>(__het_by_value(
+                                   &copy, HET_DATA_SIZE_(Body)))));
+}
+
+template <class Body>
+het_status launch_range(het_device *on, std::size_t count, het_event **done,
+                        const Body &body) {
+  return launch<std::size_t>(on, {{count, 1, 1}, {1, 1, 1}, 0}, done, body);
+}
+
 } // namespace detail
 
 // One launch. An empty event is always ready.
@@ -289,20 +312,9 @@ private:
 
   template <class Index, class Body>
   event start(const het_shape &shape, const Body &body) const {
-    static_assert(std::is_class_v<Body>,
-                  "a kernel must be a lambda or a function object; call the "
-                  "function from a lambda");
-    static_assert(!std::is_class_v<Body> ||
-                      (std::is_trivially_copy_constructible_v<Body> &&
-                       std::is_trivially_destructible_v<Body>),
-                  "a kernel's captures must be trivially copyable; capture "
-                  "pointers from device::alloc instead of containers");
-    Body copy(body);
     event done;
-    detail::check(HET_LAUNCH_(
-        get(), done.handle_.out(), (detail::kernel<Index, Body>), (shape),
-        (Index(),
-         static_cast<Body *>(__het_by_value(&copy, HET_DATA_SIZE_(Body))))));
+    detail::check(
+        detail::launch<Index>(get(), shape, done.handle_.out(), body));
     return done;
   }
 

@@ -149,7 +149,9 @@ private:
       Refuse(lacked("recursion"));
     if (Calls.Frames > Device.CallDepth)
       Refuse(exceeded(Calls.Frames, " nested frames", Device.CallDepth));
-    if (Calls.StackBytes > Device.StackBytes)
+    if (constexpr unsigned MostForOneCall = 512;
+        Calls.StackBytes > Device.StackBytes &&
+        (!F.IsForExecutor || Device.StackBytes < MostForOneCall))
       Refuse(exceeded(Calls.StackBytes, " bytes of stack", Device.StackBytes));
     if (Size > Device.MaxInstructions)
       Refuse(exceeded(Size, " instructions", Device.MaxInstructions));

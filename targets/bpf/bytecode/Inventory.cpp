@@ -28,7 +28,8 @@ Inventory::Function describe(const Object &File, const Function &F,
   Inventory::Function Result{
       "'" + std::string(F.Name) + "'",
       {std::from_range, File.codeOf(F)},
-      std::string(F.IsProgram ? programTypeOf(Home.Name) : "")};
+      std::string(F.IsProgram ? programTypeOf(Home.Name) : ""),
+      Home.Name == "?syscall" && F.Name.ends_with("_flat")};
   for (uint64_t Slot = 0; Slot < F.Slots; ++Slot) {
     // Code that hetcc has made up is in a file such as <kernels>.
     if (std::optional<SourceLine> Line = File.lineOf(F, Slot);

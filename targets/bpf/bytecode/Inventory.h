@@ -23,6 +23,8 @@ struct Inventory {
     std::vector<Instruction> Code;
     /// For a program: Linux's name of its type, or "" if that is not known.
     std::string Type = {};
+    /// A kernel's flat variant, each of whose calls has a stack of its own.
+    bool IsForExecutor = false;
     /// Indices of the functions that it calls or takes the address of.
     std::vector<size_t> Callees = {};
     /// By the first slot that has each.

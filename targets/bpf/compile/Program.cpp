@@ -102,7 +102,7 @@ void buildDispatcher(Function &F, const Outlined &Code, Repeat How) {
 
 /// Only the back end knows how much stack a function takes.
 Error tryCodeGenerator(ArrayRef<Function *> Functions,
-                       const bytecode::Profile &Device,
+                       const bytecode::Profile &Device, bool SharesStack,
                        TargetMachine &Machine) {
   ValueToValueMapTy Map;
   std::unique_ptr<Module> Trial = CloneModule(
@@ -116,7 +116,9 @@ Error tryCodeGenerator(ArrayRef<Function *> Functions,
       return Call->getCalledFunction() &&
              isSoftFloat(*Call->getCalledFunction());
     });
-    unsigned Taken = DispatcherStackBytes + (Calls ? SoftFloatStackBytes : 0);
+    unsigned Taken =
+        SharesStack ? DispatcherStackBytes + (Calls ? SoftFloatStackBytes : 0)
+                    : 0;
     F.addFnAttr(
         "warn-stack-size",
         utostr(std::clamp(Device.StackBytes, Taken, MaxStackBytes) - Taken));
@@ -154,10 +156,14 @@ Expected<Built> buildFrom(Function &Worker, ArrayRef<Region> Regions,
     Object.describe(*F, /*NamesAccesses=*/IsFlat);
   }
 
-  Error Problem =
-      Code.ContextBytes > abi::bpf::MaxContextBytes
-          ? make_error<TooLarge>("it has too many variables")
-          : tryCodeGenerator(Code.Functions, Object.Device, Machine);
+  // Only the executor runs a flat variant, and there each call has a whole
+  // stack.
+  bool SharesStack = !Regions.front().IsFlat || !Object.LikeLinux ||
+                     Object.Device.StackBytes < MaxStackBytes;
+  Error Problem = Code.ContextBytes > abi::bpf::MaxContextBytes
+                      ? make_error<TooLarge>("it has too many variables")
+                      : tryCodeGenerator(Code.Functions, Object.Device,
+                                         SharesStack, Machine);
   if (Problem) {
     for (Function *F : Code.Functions)
       F->eraseFromParent();

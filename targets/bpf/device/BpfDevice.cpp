@@ -188,7 +188,9 @@ bool BpfDevice::accepts(const Launch &Work) {
 void BpfDevice::run(const Launch &Work, uint64_t Begin, uint64_t End) {
   BpfKernel &Kernel = kernelOf(Work);
   check(Work);
-  size_t StackBytes = std::min(MaxStackBytes, AllStacksBytes / threadCount());
+  size_t StackBytes = std::min(
+      MaxStackBytes, AllStacksBytes / (Work.Cooperative ? Work.Shape.blocks()
+                                                        : threadCount()));
   Share{Work,
         *Kernel.Plan,
         *this,

@@ -12,7 +12,8 @@ Descriptor createFile() {
   Descriptor File(memfd_create("hetd-client", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!File || ftruncate(File.get(), FileBytes) ||
       fcntl(File.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
-    throw std::system_error(errno, std::generic_category(), "memfd_create");
+    throw std::system_error(errno, std::generic_category(),
+                            "making its sparse memory file");
   return File;
 }
 

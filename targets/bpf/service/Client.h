@@ -19,6 +19,10 @@ struct Settings {
   /// Where the translator is. A client's image has no say in that.
   std::string LibraryDir;
   const het::bpf::bytecode::Profile *Profile = nullptr;
+  /// Empty unless it serves files.
+  Descriptor Root;
+  /// The root's absolute paths, each with a slash at its end.
+  std::vector<std::string> RootPaths;
 };
 
 inline Error badDescriptor(const std::string &Why) {

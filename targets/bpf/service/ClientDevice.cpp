@@ -93,12 +93,21 @@ uint64_t ClientDevice::allocateRegion(size_t Bytes) {
 bool ClientDevice::releaseRegion(uint64_t Address) {
   std::unique_lock Held(Mutex);
   auto Found = Regions.extract(Address);
+  KernelHeap.erase(Address);
   Held.unlock();
   if (!Found)
     return false;
   Memory.release(std::bit_cast<void *>(Address), Found.mapped());
   Owner.refund(chargeFor(Found.mapped()));
   return true;
+}
+
+void ClientDevice::freeKernelHeap() {
+  std::unique_lock Held(Mutex);
+  std::unordered_set<uint64_t> All = std::exchange(KernelHeap, {});
+  Held.unlock();
+  for (uint64_t Address : All)
+    releaseRegion(Address);
 }
 
 void ClientDevice::execute(Execution &Work, double &Cost) {
@@ -155,7 +164,7 @@ uint64_t ClientDevice::unitsOf(const Launch &Work) const {
 
 void ClientDevice::run(const Launch &Work, uint64_t Begin, uint64_t End) try {
   const auto &Own = static_cast<const Execution &>(Work);
-  WorkQueue::Turn Engine(Owner.Queue);
+  WorkQueue::Turn Engine(Owner.Queue, Owner.Pasid);
   auto Now = [&]() -> std::chrono::nanoseconds {
     return Work.Shape.blocks() == 1
                ? WorkQueue::Clock::duration()
@@ -223,7 +232,9 @@ int ClientDevice::print(uint64_t Format, uint64_t Packed) {
 }
 
 uint64_t ClientDevice::allocateForKernel(size_t Bytes) try {
-  return allocateRegion(Bytes);
+  uint64_t Address = allocateRegion(Bytes);
+  std::scoped_lock Lock(Mutex);
+  return *KernelHeap.insert(Address).first;
 } catch (const Error &) {
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "targets/bpf/service/PageCache.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace het::runtime::service {
 
@@ -47,6 +48,7 @@ public:
   /// False unless it is the start of a region.
   bool releaseRegion(uint64_t Address);
 
+  void freeKernelHeap() override;
   std::string description() const override;
   het_counters counters() override;
   bpf::Heap &heap() override { return Memory; }
@@ -91,6 +93,8 @@ private:
 
   std::mutex Mutex;
   std::unordered_map<uint64_t, size_t> Regions;
+  /// Those that kernels have made.
+  std::unordered_set<uint64_t> KernelHeap;
   uint64_t Printed = 0;
 };
 

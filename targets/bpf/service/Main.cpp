@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <csignal>
+#include <fcntl.h>
 #include <filesystem>
 #include <format>
 #include <getopt.h>
@@ -21,6 +22,7 @@ constexpr const char *Usage = R"(usage: hetd --socket PATH [OPTION...]
 Serves the user-space BPF executor to programs that have HET_DEVICE=unix:PATH.
 
   --socket PATH         Where to listen
+  --root DIR            Read and write its clients' files, under this folder
   --socket-mode OCTAL   Who may connect (600: the owner alone)
   --memory-limit SIZE   The quota for each process, as in 512M or 4G
   --queue-depth N       The descriptors that may wait for an engine (4096)
@@ -49,10 +51,22 @@ uint64_t numberFor(const char *Option, std::string_view Text, uint64_t Least,
   return Number;
 }
 
+void setRoot(Settings &Given, const char *Folder) {
+  namespace fs = std::filesystem;
+  Given.Root = Descriptor(open(Folder, O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!Given.Root)
+    throw Error(
+        HET_ERROR_INVALID,
+        std::format("cannot use '{}' as the root: {}", Folder, errorText()));
+  Given.RootPaths = {fs::absolute(Folder).lexically_normal() / "",
+                     fs::canonical(Folder) / ""};
+}
+
 // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet.
 Settings parse(int Count, char **Words) {
   constexpr option Options[] = {
       {"socket", required_argument, nullptr, 's'},
+      {"root", required_argument, nullptr, 'r'},
       {"socket-mode", required_argument, nullptr, 'o'},
       {"memory-limit", required_argument, nullptr, 'm'},
       {"queue-depth", required_argument, nullptr, 'q'},
@@ -67,6 +81,9 @@ Settings parse(int Count, char **Words) {
     switch (Letter) {
     case 's':
       Given.Socket = optarg;
+      break;
+    case 'r':
+      setRoot(Given, optarg);
       break;
     case 'o':
       Given.SocketMode = numberFor(Name, optarg, 0, 0777, 8);
@@ -114,12 +131,17 @@ int main(int Count, char **Words) try {
   if (findInstalledFile("bpf-translator", Given.LibraryDir).empty())
     throw Error(HET_ERROR_INVALID, "cannot find lib/het/bpf-translator");
 
+  if (rlimit Size{};
+      !getrlimit(RLIMIT_FSIZE, &Size) && Size.rlim_cur < FileBytes)
+    throw Error(HET_ERROR_INVALID, "its clients' memory is in sparse files; "
+                                   "run 'ulimit -f unlimited' first");
   // Each client takes two files.
   if (rlimit Files{}; !getrlimit(RLIMIT_NOFILE, &Files)) {
     Files.rlim_cur = Files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &Files);
   }
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   serve(Given);
 } catch (const std::exception &Cause) {
   std::fprintf(stderr, "hetd: error: %s\n", Cause.what());

@@ -97,8 +97,10 @@ uint64_t PageCache::missingFrom(uint64_t Page, bool Writable,
 void PageCache::mark(uint64_t Page, uint64_t Size, bool Writable) {
   if (!Size)
     return;
-  Owner.charge(Size);
-  Charged += Size;
+  if (!Writable) {
+    Owner.charge(Size);
+    Charged += Size;
+  }
   Retained += Size;
   if (!segmentOf(Page)) {
     if (Segments.size() == MaxSegments)

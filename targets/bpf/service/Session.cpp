@@ -40,6 +40,7 @@ Welcome Session::welcome() const {
                Owner.Pasid,
                Device.threadCount(),
                Device.bpfGroups(),
+               bool(Owner.Given.Root),
                {},
                {}};
   bpf::TargetName.copy(Made.Target, sizeof Made.Target - 1);
@@ -96,8 +97,8 @@ void Session::complete(const WorkDescriptor &Work, uint64_t Number,
   Record->State.set(Completion::stateOf(Number, Outcome));
 }
 
-std::span<const std::byte> Session::sourceOf(const WorkDescriptor &Work) const {
-  const std::byte *Start = Owner.find(Work.Source, Work.Size);
+std::span<std::byte> Session::sourceOf(const WorkDescriptor &Work) const {
+  std::byte *Start = Owner.find(Work.Source, Work.Size);
   if (!Start)
     throw badDescriptor("its source is not the client's");
   return {Start, Work.Size};
@@ -117,19 +118,33 @@ void Session::serveWork() {
       Each = Shared.Descriptors[Number++ % WorkRing::Slots];
       Each.Pasid = Owner.Pasid;
     }
-    WorkQueue::Turn Engine(Owner.Queue);
+    WorkQueue::Turn Engine(Owner.Queue, Owner.Pasid);
     for (const WorkDescriptor &Each : Admitted) {
       Owner.Queue.dispatched();
-      complete(Each, Taken,
-               [&] { return execute(Each, Taken), std::string(); });
+      complete(Each, Taken, [&] { return work(Each, Taken); });
       ++Taken;
     }
   }
 }
 
-void Session::execute(const WorkDescriptor &Work, uint64_t Number) {
+std::string Session::work(const WorkDescriptor &Work, uint64_t Number) {
+  ChainHasFailed &= !(Work.Flags & WorkDescriptor::NewChain);
+  if (Work.Operation == Opcode::Stamp)
+    return bytesOf(std::vector{WorkQueue::Clock::now()});
   if (Work.Operation != Opcode::Execute)
     throw badDescriptor("the work ring has no such operation");
+  bool IsChained = Work.Flags & WorkDescriptor::Chained;
+  try {
+    if (!(Work.Flags & WorkDescriptor::Skip) && !(IsChained && ChainHasFailed))
+      execute(Work, Number);
+  } catch (...) {
+    ChainHasFailed |= IsChained;
+    throw;
+  }
+  return {};
+}
+
+void Session::execute(const WorkDescriptor &Work, uint64_t Number) {
   std::shared_ptr<ActiveKernel> Kernel = Code.find(Work.Id);
   std::span Source = sourceOf(Work);
   abi::Shape Size;
@@ -177,7 +192,9 @@ std::string Session::control(const WorkDescriptor &Work) {
   case Opcode::Allocate:
     return bytesOf(allocate(sourceOf(Work)));
   case Opcode::Release:
-    if (!Device.releaseRegion(Work.Source))
+    if (!Work.Source)
+      Device.freeKernelHeap();
+    else if (!Device.releaseRegion(Work.Source))
       throw badDescriptor("its source is not a region of the client's");
     return {};
   case Opcode::Load:
@@ -189,9 +206,30 @@ std::string Session::control(const WorkDescriptor &Work) {
     return {};
   case Opcode::Count:
     return bytesOf(std::vector{Device.counters()});
+  case Opcode::Open:
+    return bytesOf(std::vector<uint64_t>{Files.open(Copy(), Work.Operands[0])});
+  case Opcode::Close:
+    Files.close(Work.Id);
+    return {};
+  case Opcode::Describe:
+    return bytesOf(std::vector{Files[Work.Id].describe()});
+  case Opcode::Read:
+  case Opcode::Write:
+    return bytesOf(std::vector{transfer(Work)});
+  case Opcode::Flush:
+    Files[Work.Id].flush();
+    return {};
   default:
     throw badDescriptor("the control ring has no such operation");
   }
+}
+
+uint64_t Session::transfer(const WorkDescriptor &Work) {
+  auto *Start = reinterpret_cast<char *>(sourceOf(Work).data());
+  if (Work.Operation == Opcode::Read)
+    return Files[Work.Id].read(Work.Operands[0], {Start, Work.Size});
+  Files[Work.Id].write(Work.Operands[0], {Start, Work.Size});
+  return Work.Size;
 }
 
 std::vector<uint64_t> Session::allocate(std::span<const std::byte> Sizes) {

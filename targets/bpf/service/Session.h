@@ -2,6 +2,7 @@
 #pragma once
 
 #include "targets/bpf/service/Programs.h"
+#include "targets/bpf/service/Root.h"
 
 namespace het::runtime::service {
 
@@ -25,15 +26,19 @@ private:
   uint32_t awaitDescriptors(RingType &Shared, uint64_t Taken);
   template <class Handler>
   void complete(const WorkDescriptor &Work, uint64_t Number, Handler Handle);
-  std::span<const std::byte> sourceOf(const WorkDescriptor &Work) const;
+  std::span<std::byte> sourceOf(const WorkDescriptor &Work) const;
 
+  std::string work(const WorkDescriptor &Work, uint64_t Number);
   void execute(const WorkDescriptor &Work, uint64_t Number);
   std::string control(const WorkDescriptor &Work);
+  uint64_t transfer(const WorkDescriptor &Work);
   std::vector<uint64_t> allocate(std::span<const std::byte> Sizes);
 
   Client Owner;
   ClientDevice Device;
   Programs Code{Owner, Device};
+  Root Files{Owner.Given};
+  bool ChainHasFailed = false;
 };
 
 } // namespace het::runtime::service

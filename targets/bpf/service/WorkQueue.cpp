@@ -8,6 +8,7 @@ namespace {
 constexpr std::chrono::milliseconds Slice(1);
 
 thread_local bool HasEngine = false;
+thread_local uint32_t Served = 0;
 thread_local WorkQueue::Clock::time_point SliceEnd;
 
 } // namespace
@@ -47,7 +48,9 @@ void WorkQueue::take() {
   std::unique_lock Held(Mutex);
   if (!Free) {
     Waiter Self;
-    Waiters.push_back(&Self);
+    if (!Waiters.contains(Served))
+      Rotation.push_back(Served);
+    Waiters[Served].push_back(&Self);
     Contended = true;
     Self.Woken.wait(Held, [&] { return Self.Granted; });
     SliceEnd = Clock::now() + Slice;
@@ -68,9 +71,16 @@ void WorkQueue::give() {
       IdleSince = Clock::now();
     return;
   }
-  Waiters.front()->Granted = true;
-  Waiters.front()->Woken.notify_one();
-  Waiters.pop_front();
+  uint32_t Next = Rotation.front();
+  Rotation.pop_front();
+  std::deque<Waiter *> &Line = Waiters[Next];
+  Line.front()->Granted = true;
+  Line.front()->Woken.notify_one();
+  Line.pop_front();
+  if (Line.empty())
+    Waiters.erase(Next);
+  else
+    Rotation.push_back(Next);
   Contended = !Waiters.empty();
 }
 
@@ -86,7 +96,9 @@ WorkQueue::Clock::duration WorkQueue::idleTime() {
   return Free == Engines ? Idle + (Clock::now() - IdleSince) : Idle;
 }
 
-WorkQueue::Turn::Turn(WorkQueue &Owner) : Taken(HasEngine ? nullptr : &Owner) {
+WorkQueue::Turn::Turn(WorkQueue &Owner, uint32_t Pasid)
+    : Taken(HasEngine ? nullptr : &Owner) {
+  Served = Pasid;
   if (Taken)
     Taken->take();
 }

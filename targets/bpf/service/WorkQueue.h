@@ -1,8 +1,8 @@
 // The one queue that all clients feed, and the engines that work it off.
 //
 // An engine is the right to run kernel code, and there is one for each core.
-// Threads get them in the order in which they asked, and give them up after a
-// slice if any other is waiting.
+// Clients get them in turns, however many threads each has waiting, and a
+// thread gives its engine up after a slice if any other is waiting.
 #pragma once
 
 #include <atomic>
@@ -10,6 +10,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <unordered_map>
 
 namespace het::runtime::service {
 
@@ -31,7 +32,7 @@ public:
   /// The calling thread has an engine while the outermost of these lives.
   class Turn {
   public:
-    explicit Turn(WorkQueue &Owner);
+    Turn(WorkQueue &Owner, uint32_t Pasid);
     Turn(const Turn &) = delete;
     Turn &operator=(const Turn &) = delete;
     ~Turn();
@@ -75,7 +76,9 @@ private:
 
   std::mutex Mutex;
   std::condition_variable RoomMade;
-  std::deque<Waiter *> Waiters;
+  /// By PASID, and the order of those that have any.
+  std::unordered_map<uint32_t, std::deque<Waiter *>> Waiters;
+  std::deque<uint32_t> Rotation;
   unsigned Free;
   Clock::time_point IdleSince = Clock::now();
   Clock::duration Idle{};

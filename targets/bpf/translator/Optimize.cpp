@@ -4,9 +4,11 @@
 #include "passes/Likelihood.h"
 #include "targets/bpf/translator/Steps.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -56,6 +58,15 @@ void guessBranches(Function &F) {
   }
 }
 
+/// SROA cuts the fill that clears a frame into plain ones, which become calls.
+void keepFillsInline(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Fill = dyn_cast<MemSetInst>(&I))
+      Fill->setCalledFunction(Intrinsic::getOrInsertDeclaration(
+          F.getParent(), Intrinsic::memset_inline,
+          {Fill->getRawDest()->getType(), Fill->getLength()->getType()}));
+}
+
 } // namespace
 
 void optimize(Module &M, TargetMachine &Machine) {
@@ -76,6 +87,7 @@ void optimize(Module &M, TargetMachine &Machine) {
   };
 
   Run("function(sroa,early-cse,simplifycfg,adce),always-inline");
+  auto NoLibrary = scope_exit([&] { for_each(M, keepFillsInline); });
   for (Function &F : M)
     if (F.getInstructionCount() > MaxInlinedSize)
       F.addFnAttr(Attribute::NoInline);

@@ -28,6 +28,8 @@ constexpr double OverlappedCycles = 40, StallShare = 0.3;
 constexpr unsigned MaxInterleavedSize = 1000;
 constexpr double MinGain = 1.08;
 constexpr unsigned MaxParts = 16;
+/// Each level waits for its slowest lane. Past this, as in a parser, few run.
+constexpr unsigned MaxPartingDepth = 2;
 
 bool isFree(const Instruction &I) {
   return isa<PHINode, FreezeInst, BitCastInst, ExtractValueInst,
@@ -125,6 +127,18 @@ public:
         return 2 * Body / (Facts.OwnLanes * Unit.Bits / 128);
       return std::max(Body, Facts.Latency);
     });
+  }
+
+  /// How deep the loops are nested that lanes leave at different times.
+  unsigned partingDepth() const {
+    unsigned Deepest = 0;
+    for (const Loop *L : Region.Order->Loops.getLoopsInPreorder()) {
+      unsigned Depth = 0;
+      for (; L; L = L->getParentLoop())
+        Depth += Values.Flow.partsIn(L);
+      Deepest = std::max(Deepest, Depth);
+    }
+    return Deepest;
   }
 
   unsigned size() const {
@@ -289,8 +303,10 @@ std::optional<Gang> chooseGang(const Candidate &Region, const Supply &Threads,
 
   bool HasLocals = any_of(Region.Region.getEntryBlock(), IsaPred<AllocaInst>);
   std::optional<Gang> Best;
-  double Least =
-      Estimate(Region, gangOf(Natural, 1, 1, Threads), Unit).ofOneThread();
+  const Estimate Plain(Region, gangOf(Natural, 1, 1, Threads), Unit);
+  if (Plain.partingDepth() > MaxPartingDepth)
+    return std::nullopt;
+  double Least = Plain.ofOneThread();
   // Returns whether the gang was small enough to consider.
   auto Consider = [&](const Gang &Each) {
     Estimate Guess(Region, Each, Unit);
