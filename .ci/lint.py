@@ -2,6 +2,9 @@
 
 A file that clang-tidy has passed is not checked again until it, a project header
 that it includes, or the configuration changes.
+
+Most of its time goes on library headers, so it takes several files of a folder as
+one. Where that fails, perhaps only as their private names clash, it takes fewer.
 """
 
 import hashlib
@@ -10,11 +13,13 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 TIDY = "clang-tidy-22"
+GROUP = 6
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 CUDA_HEADERS = "runtime/include/het/cuda"
 SEARCH_PATH = [Path(), Path("runtime/include"), Path(CUDA_HEADERS)]
@@ -53,7 +58,11 @@ def fingerprint(source: Path, configuration: bytes) -> str:
 
 def tidy(build: Path, passed: Path) -> bool:
     commands = json.loads((build / "compile_commands.json").read_text())
-    built = {Path(command["file"]) for command in commands}
+    # For each file that CMake builds: its target, which decides its flags.
+    built = {
+        Path(command["file"]): command["output"].split(".dir/")[0]
+        for command in commands
+    }
     configuration = subprocess.check_output([TIDY, "--version"])
     for file in tracked("*.clang-tidy", __file__):
         configuration += Path(file).read_bytes()
@@ -62,25 +71,41 @@ def tidy(build: Path, passed: Path) -> bool:
     library = f"--extra-arg=--gcc-install-dir={Path(libgcc).parent}"
     passed.mkdir(parents=True, exist_ok=True)
 
-    def check(source: Path) -> bool:
-        mark = passed / fingerprint(source, configuration)
-        if mark.exists() or NOT_PARSED.search(source.read_text()):
-            return True
+    def check(sources: list[Path]) -> bool:
+        source, *others = sources
         # Tests, examples and benchmarks are built by hetcc, not by CMake.
         flags = ["--", "-w", "-I.", "-isystem", "runtime/include"]
         flags += ["-isystem", str(build / "include")]
         flags += ["-I", CUDA_HEADERS, *LANGUAGE_FLAGS[source.suffix]]
         where = ["-p", str(build)] if source.resolve() in built else flags
-        command = [TIDY, "--quiet", library, str(source), *where]
+        joined = [f"--extra-arg=-include{other.resolve()}" for other in others]
+        command = [TIDY, "--quiet", library, *joined, str(source), *where]
+        if others:
+            command.insert(1, "--checks=-bugprone-suspicious-include")
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode == 0:
-            mark.touch()
+            for each in sources:
+                (passed / fingerprint(each, configuration)).touch()
+        elif others:
+            half = len(sources) // 2
+            return all([check(sources[:half]), check(sources[half:])])
         else:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
+    alike: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for source in map(Path, tracked("*.c", "*.cpp", "*.cu")):
+        mark = passed / fingerprint(source, configuration)
+        if not mark.exists() and not NOT_PARSED.search(source.read_text()):
+            target = built.get(source.resolve(), str(source))
+            alike[source.parent, target].append(source)
+    groups = [
+        sources[first : first + GROUP]
+        for sources in alike.values()
+        for first in range(0, len(sources), GROUP)
+    ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(check, map(Path, tracked("*.c", "*.cpp", "*.cu")))))
+        return all(list(pool.map(check, groups)))
 
 
 def main(build: str, passed: str) -> int:

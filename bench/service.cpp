@@ -48,7 +48,7 @@ struct lineitem {
     std::tie(shipdate, quantity, price, discount, tax, orderkey, group) =
         dev.alloc_many<int, int, int, int, int, int, unsigned char>(
             rows, rows, rows, rows, rows, rows, rows);
-    std::minstd_rand random(1);
+    std::minstd_rand random(rows);
     for (size_t i = 0; i < rows; ++i) {
       shipdate[i] = int(random() % 2526);
       quantity[i] = int(1 + random() % 50);
@@ -159,7 +159,7 @@ workload chase(const het::device &dev, size_t count) {
   long *total = dev.alloc<long>(1);
   std::vector<unsigned> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::shuffle(order.begin(), order.end(), std::minstd_rand(2));
+  std::shuffle(order.begin(), order.end(), std::minstd_rand(count));
   for (size_t i = 0; i < count; ++i)
     nodes[order[i]] = {&nodes[order[(i + 1) % count]], long(i)};
   return [=] {
@@ -235,6 +235,7 @@ double socket_round_trip(bool one_core) {
     _exit(0);
   }
   std::vector<double> times;
+  times.reserve(rounds);
   for (size_t round = 0; round < rounds; ++round)
     times.push_back(seconds([&] {
                       for (int trip = 0; trip < 2000; ++trip)
@@ -259,6 +260,7 @@ void time_descriptors() {
   };
   for (int batch : {1, 20000}) {
     std::vector<double> times;
+    times.reserve(4 * rounds);
     for (size_t round = 0; round < 4 * rounds; ++round)
       times.push_back(seconds([&] {
                         for (int count = 1; count <= 20000; ++count)

@@ -15,8 +15,8 @@ from typing import Any
 
 os.environ.setdefault("POLARS_MAX_THREADS", str(len(os.sched_getaffinity(0))))
 
-import numpy  # type: ignore[import-not-found, unused-ignore]
-import polars  # type: ignore[import-not-found, unused-ignore]
+import numpy  # type: ignore[import]
+import polars  # type: ignore[import]
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 5

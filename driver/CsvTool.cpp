@@ -82,15 +82,14 @@ Options parse(std::span<const char *const> Words) {
   Options Given;
   for (size_t Index = 0; Index < Words.size(); ++Index) {
     std::string_view Word = Words[Index];
+    auto Next = [&] { return Index + 1 < Words.size() ? Words[++Index] : ""; };
     if (Word == "--stats")
       Given.Stats = true;
     else if (Word == "--help" || Word == "-h")
       Given.Help = true;
     else if (size_t Equals = Word.find('='); Word.starts_with("--"))
       setOption(Given, Word.substr(0, Equals),
-                Equals != Word.npos      ? Word.substr(Equals + 1)
-                : ++Index < Words.size() ? Words[Index]
-                                         : "");
+                Equals != Word.npos ? Word.substr(Equals + 1) : Next());
     else if (!std::exchange(Given.File, Word == "-" ? "/dev/stdin" : Word)
                   .empty())
       throw std::runtime_error("het csv reads one file");

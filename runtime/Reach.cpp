@@ -71,8 +71,9 @@ bool Reach::describe(const Launch &Work, const AllocationMap &Allocations) {
       continue;
     }
     auto Holder = Allocations.upper_bound(Pointer);
-    if (Holder == Allocations.begin() || (--Holder)->second < Pointer)
+    if (Holder == Allocations.begin() || std::prev(Holder)->second < Pointer)
       return false;
+    --Holder;
     Accesses.emplace_back(Access, Extent{Holder->first, Holder->second});
   }
   return true;

@@ -68,6 +68,7 @@ private:
 };
 
 enum class Opcode : uint8_t {
+  None,
   /// Source is a Shape and then the arguments of kernel Id. Runs its items or
   /// blocks from the first operand up to the second.
   Execute = 0x40,

@@ -109,7 +109,7 @@ struct Table {
         std::ranges::find(Each->Waiting, &Work, &std::shared_ptr<Request>::get);
     if (Place == Each->Waiting.end())
       return;
-    std::shared_ptr<Request> Kept = *Place;
+    std::shared_ptr<Request> Kept = std::move(*Place);
     Each->Waiting.erase(Place);
     run(*Each, Work);
     finish(Each, Kept);

@@ -13,7 +13,6 @@ constexpr size_t SampleLines = 200, SampleBytes = 256 << 10;
 
 struct Cell {
   std::string Text;
-  bool IsQuoted = false;
   /// Whether it is a number under each decimal mark.
   bool WithPoint = false, WithComma = false;
 
@@ -68,15 +67,14 @@ Cell takeCell(std::string_view &Rest, char Separator, char LineEnd) {
   Cell Taken;
   size_t At = 0;
   if (Rest.starts_with('"')) {
-    for (At = 1;
-         At < Rest.size() &&
-         (Rest[At] != '"' || (At + 1 < Rest.size() && Rest[++At] == '"'));
-         ++At)
+    for (At = 1; At < Rest.size(); ++At) {
+      if (Rest[At] == '"' && !Rest.substr(At + 1).starts_with('"'))
+        break;
+      At += Rest[At] == '"';
       Taken.Text += Rest[At];
-    At += At + 1 == Rest.size() && Rest[At] == '"';
-    Taken.IsQuoted = true;
+    }
     // One that nothing closes is only text.
-    if (Rest.find('"', 1) == Rest.npos)
+    if (At++ == Rest.size())
       Taken = {}, At = 0;
   }
   for (; At < Rest.size() && Rest[At] != LineEnd && Rest[At] != Separator &&

@@ -24,9 +24,11 @@ struct Library {
   void *Handle;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they are names.
 /// A member of a class that derives from Library.
 #define HET_LIBRARY_FUNCTION(Member, Function)                                 \
   decltype(&Function) Member =                                                 \
       reinterpret_cast<decltype(&Function)>(find(#Function))
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace het::runtime::storage

@@ -43,11 +43,11 @@ def name_of(source: Path) -> str:
     return f"{source.parent.name}-{source.name}"
 
 
-def build(hetcc: Path, source: Path, root: Path) -> Path:
+def build(hetcc: Path, source: Path, root: Path, targets: str) -> Path:
     program = root / name_of(source)
     language = ["-std=c++23"] if source.suffix == ".cpp" else []
     compiler = hetcc.with_name("het++") if language else hetcc
-    flags = ["-O2", "-w", "-march=x86-64", "--offload-arch=cpu,bpf", *language]
+    flags = ["-O2", "-w", "-march=x86-64", f"--offload-arch={targets}", *language]
     output_of(compiler, *flags, source, "-o", program)
     return program
 
@@ -145,8 +145,12 @@ def main() -> int:
         name = name_of(options.wordcount)
         checks[name] = f"/{name} /sample >/counts && grep -E '{counts}' /counts"
 
+    def build_one(source: Path) -> Path:
+        uses_cpu = source in options.same_as_cpu or '"cpu"' in source.read_text()
+        return build(options.hetcc, source, root, "cpu,bpf" if uses_cpu else "bpf")
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        programs = list(pool.map(lambda s: build(options.hetcc, s, root), sources))
+        programs = list(pool.map(build_one, sources))
     copy_libraries(programs, root)
     for module in options.kernel.parent.glob("*.ko"):
         shutil.copy(module, root)

@@ -70,7 +70,8 @@ static void dma(const het::device &dev, bool overlaps) {
   CHECK(unused[5] == 7);
   CHECK(dev.counters().bytes_to_device - after.bytes_to_device ==
         3 * n * sizeof(int) + sizeof *table);
-  dev.free(in), dev.free(out), dev.free(unused), dev.free(table);
+  dev.free(in), dev.free(out), dev.free(unused),
+      dev.free(static_cast<void *>(table));
 }
 
 static void sva(const het::device &dev) {
