@@ -105,8 +105,8 @@ void showProgress(const storage::pending<uint64_t> &Read) {
   if (!isatty(STDERR_FILENO))
     return;
   int Ticks = 0;
-  for (; !Read.ready(); std::this_thread::sleep_for(2ms)) {
-    if (++Ticks < 250 || Ticks % 50)
+  for (; !Read.ready(); std::this_thread::sleep_for(2ms), ++Ticks) {
+    if (Ticks < 250 || Ticks % 50)
       continue;
     auto [Done, Total] = Read.progress();
     std::string Bar(Total ? std::min(Width, Width * Done / Total) : 0, '#');

@@ -92,7 +92,12 @@ def boot(kernel: Path, archive: Path, threads: str, zoned: bool) -> str:
             image.truncate(64 << 20)
         zones = "zoned=true,zoned.zone_size=8M,zoned.zone_capacity=5M"
         qemu += ["-drive", f"file={drive},format=raw,if=none,id=zoned"]
-        qemu += ["-device", "nvme,serial=het", "-device", f"nvme-ns,drive=zoned,{zones}"]
+        qemu += [
+            "-device",
+            "nvme,serial=het",
+            "-device",
+            f"nvme-ns,drive=zoned,{zones}",
+        ]
     try:
         console = subprocess.run(
             [*qemu, "-kernel", kernel, "-initrd", archive],
@@ -155,7 +160,9 @@ def main() -> int:
     for module in options.kernel.parent.glob("*.ko"):
         shutil.copy(module, root)
     pack(root, checks, options.work / "initramfs")
-    console = boot(options.kernel, options.work / "initramfs", options.threads, options.zoned)
+    console = boot(
+        options.kernel, options.work / "initramfs", options.threads, options.zoned
+    )
 
     print(console)
     failed = [name for name in checks if f"PASS {name}\n" not in console]

@@ -13,7 +13,7 @@ SAME = [
     "a,b\r1.5,-2\r30,0.25\r",
     "Sales in 2024\n\na,b\n1.5,-2\n\n,\n30,0.25\n\n",
     "Sales, by region, in full\na,b\n1.5,-2\n30,0.25\n",
-    "Report,2024\nYear,,\n\"a, \"\"x\"\"\",\"b\nc\",\n1.5,-2,\n30,0.25,\n",
+    'Report,2024\nYear,,\n"a, ""x""","b\nc",\n1.5,-2,\n30,0.25,\n',
     "# made today\n1.5,-2\n30,0.25\n",
     '"1.5","-2"\n" 30 ",  "0.25"\n',
     "1.5 ,\t-2\n +30, .25 \n",
