@@ -18,7 +18,8 @@ packages="ninja-build python3 clang-22 lld-22 llvm-22-dev
   libzstd-dev zlib1g-dev libbpf-dev libgtest-dev rapidjson-dev bpftool
   libfast-float-dev liblmdb-dev liburing-dev libzbd-dev"
 if [ "$goal" = test ]; then
-  packages="$packages gdb qemu-system-x86 busybox-static cpio iproute2 xz-utils"
+  packages="$packages gdb qemu-system-x86 busybox-static cpio iproute2 xz-utils
+    ccache meson pkgconf openmpi-bin libopenmpi-dev"
 fi
 # shellcheck disable=SC2086 # One word for each package.
 cmake/install-packages.sh $packages

@@ -22,6 +22,7 @@ TIDY = "clang-tidy-22"
 GROUP = 6
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 CUDA_HEADERS = "runtime/include/het/cuda"
+MPI_HEADERS = "/usr/lib/x86_64-linux-gnu/openmpi/include"
 SEARCH_PATH = [Path(), Path("runtime/include"), Path(CUDA_HEADERS)]
 CUDA = "--cuda-host-only -nocudainc -nocudalib -Xclang -target-sdk-version=12.0"
 LANGUAGE_FLAGS: dict[str, list[str]] = {
@@ -75,7 +76,7 @@ def tidy(build: Path, passed: Path) -> bool:
         source, *others = sources
         # Tests, examples and benchmarks are built by hetcc, not by CMake.
         flags = ["--", "-w", "-I.", "-isystem", "runtime/include"]
-        flags += ["-isystem", str(build / "include")]
+        flags += ["-isystem", str(build / "include"), "-isystem", MPI_HEADERS]
         flags += ["-I", CUDA_HEADERS, *LANGUAGE_FLAGS[source.suffix]]
         where = ["-p", str(build)] if source.resolve() in built else flags
         joined = [f"--extra-arg=-include{other.resolve()}" for other in others]

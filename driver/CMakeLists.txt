@@ -5,7 +5,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(hetcc
-  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Report.cpp
+  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Report.cpp Reproducer.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
   BpfJob.cpp CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
   libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp
@@ -70,7 +70,7 @@ install(FILES ${standard} DESTINATION lib/het)
 
 # A folder in the shape of a CUDA Toolkit, for builds that ask for one.
 set(toolkit ${PROJECT_BINARY_DIR}/lib/het/cuda)
-file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib64)
+file(MAKE_DIRECTORY ${toolkit}/bin ${toolkit}/lib64 ${toolkit}/nvvm/libdevice)
 file(CREATE_LINK ../../../../bin/hetcc ${toolkit}/bin/nvcc SYMBOLIC)
 file(CREATE_LINK ../../../include/het/cuda ${toolkit}/include SYMBOLIC)
 foreach(library cudart.so cudart_static.a cudadevrt.a cuda.so)
@@ -80,11 +80,11 @@ endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
 add_executable(het BpfBytes.cpp BpfRun.cpp BpfTools.cpp
-  CatalogTool.cpp CsvTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
+  CallGraph.cpp CatalogTool.cpp CsvTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
 # Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.
-target_link_libraries(het PRIVATE het_static LLVMObject LLVMDemangle)
+target_link_libraries(het PRIVATE het_static LLVMIRReader LLVMObject LLVMDemangle)
 add_dependencies(het bpf-translator)
 target_link_options(het PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,--as-needed

@@ -99,6 +99,23 @@ Options parse(std::span<const char *const> Words) {
   return Given;
 }
 
+/// Large integers are read twice, so a pipe becomes a temporary file.
+void keepStandardInput() {
+  if (lseek(STDIN_FILENO, 0, SEEK_CUR) >= 0)
+    return;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE *)> Kept(std::tmpfile(),
+                                                              std::fclose);
+  char Part[64 << 10];
+  while (size_t Count = Kept ? std::fread(Part, 1, sizeof Part, stdin) : 0)
+    if (std::fwrite(Part, 1, Count, Kept.get()) != Count ||
+        std::ferror(stdin) || std::feof(stdin))
+      break;
+  if (!Kept || std::ferror(stdin) || std::ferror(Kept.get()) ||
+      std::fflush(Kept.get()) || dup2(fileno(Kept.get()), STDIN_FILENO) < 0)
+    throw std::runtime_error("cannot keep standard input: " +
+                             runtime::errorText());
+}
+
 /// Draws a bar on a terminal, if the read is long.
 void showProgress(const storage::pending<uint64_t> &Read) {
   constexpr size_t Width = 40;
@@ -348,6 +365,8 @@ private:
 void runCsvTool(std::span<const char *const> Words,
                 const std::string &LibraryDir) {
   Options Given = parse(Words);
+  if (Given.File == "/dev/stdin")
+    keepStandardInput();
   if (Given.Help)
     std::fputs(Usage, stdout);
   else

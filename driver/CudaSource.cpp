@@ -7,6 +7,7 @@
 #include "clang/Basic/Stack.h"
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Lex/HeaderSearchOptions.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -164,45 +165,62 @@ CudaSource::deviceArguments(const CompilerInstance &Host,
 
 void CudaSource::start(CompilerInstance &Host, bool OneThread) {
   for (Parse &Each : Parses) {
+    // CMake learns the default GPU from this.
+    if (Host.getHeaderSearchOpts().Verbose)
+      llvm::errs() << "device parse: "
+                   << llvm::join(deviceArguments(Host, Each.Processor), " ")
+                   << '\n';
     // Copies, since the host's parse goes on meanwhile.
-    auto Run =
-        [this, &Each, Words = deviceArguments(Host, Each.Processor),
-         Given = std::make_shared<CompilerInvocation>(Host.getInvocation())] {
-          llvm::raw_string_ostream Messages(Each.Messages);
-          Messages.enable_colors(Given->getDiagnosticOpts().ShowColors);
-          SmallVector<const char *> Pointers;
-          for (const std::string &Word : Words)
-            Pointers.push_back(Word.c_str());
-          auto Clang =
-              createInstance(Pointers, Messages, [&](CompilerInvocation &Own) {
-                Own.getHeaderSearchOpts() = Given->getHeaderSearchOpts();
-                Own.getFileSystemOpts() = Given->getFileSystemOpts();
-                Own.getDiagnosticOpts() = Given->getDiagnosticOpts();
-                Own.getDiagnosticOpts().IgnoreWarnings = true;
-                Own.getDiagnosticOpts().DiagnosticSerializationFile.clear();
-                Own.getFrontendOpts().Inputs = Given->getFrontendOpts().Inputs;
-                Own.getCodeGenOpts().MainFileName =
-                    Given->getCodeGenOpts().MainFileName;
-                llvm::append_range(Own.getPreprocessorOpts().Macros,
-                                   Given->getPreprocessorOpts().Macros);
-                Own.getPreprocessorOpts().Includes =
-                    Given->getPreprocessorOpts().Includes;
-                if (Options.Cuda.DeviceDebug == CudaFlags::Plain)
-                  Own.getCodeGenOpts().setDebugInfo(
-                      llvm::codegenoptions::LocTrackingOnly);
-                // For watchSource, which skips none.
-                Own.getFrontendOpts().SkipFunctionBodies =
-                    !Options.Cuda.Relocatable && !Options.Cuda.Precompile;
-                includeCudaHeaders(Own, Options);
-              });
-          if (Clang && Options.Cuda.Precompile) {
-            precompileCudaHeaders(*Clang);
-            return;
-          }
-          Watched<EmitLLVMOnlyAction> Action(&Each.Layouts);
-          if (Clang && Clang->ExecuteAction(Action))
-            Each.Result.Bitcode = toBitcode(*Action.takeModule());
-        };
+    auto Run = [this, &Each, Words = deviceArguments(Host, Each.Processor),
+                Given = std::make_shared<CompilerInvocation>(
+                    Host.getInvocation())] {
+      llvm::raw_string_ostream Messages(Each.Messages);
+      Messages.enable_colors(Given->getDiagnosticOpts().ShowColors);
+      SmallVector<const char *> Pointers;
+      for (const std::string &Word : Words)
+        Pointers.push_back(Word.c_str());
+      auto Clang =
+          createInstance(Pointers, Messages, [&](CompilerInvocation &Own) {
+            Own.getHeaderSearchOpts() = Given->getHeaderSearchOpts();
+            Own.getFileSystemOpts() = Given->getFileSystemOpts();
+            Own.getDiagnosticOpts() = Given->getDiagnosticOpts();
+            Own.getDiagnosticOpts().IgnoreWarnings = true;
+            Own.getDiagnosticOpts().DiagnosticSerializationFile.clear();
+            Own.getFrontendOpts().Inputs = Given->getFrontendOpts().Inputs;
+            Own.getCodeGenOpts().MainFileName =
+                Given->getCodeGenOpts().MainFileName;
+            llvm::append_range(Own.getPreprocessorOpts().Macros,
+                               Given->getPreprocessorOpts().Macros);
+            Own.getPreprocessorOpts().Includes =
+                Given->getPreprocessorOpts().Includes;
+            if (Options.Cuda.DeviceDebug == CudaFlags::Plain)
+              Own.getCodeGenOpts().setDebugInfo(
+                  llvm::codegenoptions::LocTrackingOnly);
+            // The CPU runs this parse too. A GPU's copy drops the checks.
+            using Kind = clang::SanitizerKind;
+            Own.getLangOpts().Sanitize.Mask =
+                Given->getLangOpts().Sanitize.Mask &
+                (Kind::Address | Kind::SignedIntegerOverflow | Kind::Shift |
+                 Kind::IntegerDivideByZero | Kind::ArrayBounds |
+                 Kind::FloatCastOverflow);
+            Own.getCodeGenOpts().SanitizeRecover = Own.getLangOpts().Sanitize;
+            // For watchSource, which skips none.
+            Own.getFrontendOpts().SkipFunctionBodies =
+                !Options.Cuda.Relocatable && !Options.Cuda.Precompile;
+            includeCudaHeaders(Own, Options);
+          });
+      if (Clang && Options.Cuda.Precompile) {
+        precompileCudaHeaders(*Clang);
+        return;
+      }
+      Watched<EmitLLVMOnlyAction> Action(&Each.Layouts);
+      auto Read = std::make_shared<DependencyCollector>();
+      if (Clang)
+        Clang->addDependencyCollector(Read);
+      if (Clang && Clang->ExecuteAction(Action))
+        Each.Result.Bitcode = toBitcode(*Action.takeModule());
+      Each.Headers = Read->getDependencies();
+    };
     if (OneThread)
       Run();
     else
@@ -215,6 +233,16 @@ void CudaSource::join() {
   for (Parse &Each : Parses)
     if (Each.Thread && Each.Thread->joinable())
       Each.Thread->join();
+}
+
+void CudaSource::addDependencies(CompilerInstance &Host) const {
+  // Clang lists a file that __has_include has found.
+  if (PPCallbacks *Watchers = Host.getPreprocessor().getPPCallbacks())
+    for (const Parse &Each : Parses)
+      for (const std::string &Name : Each.Headers)
+        Watchers->HasInclude({}, Name, false,
+                             Host.getFileManager().getOptionalFileRef(Name),
+                             SrcMgr::C_User);
 }
 
 Expected<std::vector<Diagnostic>> CudaSource::finish(llvm::Module &Host,

@@ -34,6 +34,8 @@ public:
   llvm::Expected<std::vector<Diagnostic>> finish(llvm::Module &Host,
                                                  const CodeOptions &Code,
                                                  llvm::raw_ostream &Messages);
+  /// After that: adds the headers that they read to \p Host's dependency file.
+  void addDependencies(clang::CompilerInstance &Host) const;
 
 private:
   struct Parse {
@@ -41,6 +43,7 @@ private:
     cuda::DeviceParse Result;
     CrossingLayouts Layouts;
     std::string Messages;
+    std::vector<std::string> Headers;
     std::optional<llvm::thread> Thread;
   };
 

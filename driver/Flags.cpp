@@ -22,7 +22,10 @@ Expected<bool> takeOwnFlag(const opt::Arg &Option, StringRef Text,
   if (Option.getOption().matches(OPT_offload_arch_EQ)) {
     if (Option.getNumValues() == 0)
       return createStringError("--offload-arch needs a list of targets");
-    append_range(Result.Targets, Option.getValues());
+    // Clang's older spelling, which CMake uses, keeps the CPU as nvcc's does.
+    append_range(Text.starts_with("--cuda-gpu-arch") ? Result.Cuda.Gpus
+                                                     : Result.Targets,
+                 Option.getValues());
   } else if (Option.getOption().matches(OPT_cuda_path_EQ)) {
     Result.ToolkitPath = Option.getValue();
   } else if (Option.getOption().matches(OPT_save_temps_EQ)) {

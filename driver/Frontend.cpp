@@ -202,6 +202,7 @@ private:
       if (!Warnings)
         return Warnings.takeError();
       warn(Clang.getDiagnostics(), *Warnings);
+      Cuda->addDependencies(Clang);
     }
     Code.Level = deviceLevelOf(M).value_or(Code.Level);
     // A call sees its own file's entries, so this cannot wait for a merge.

@@ -3,6 +3,7 @@
 #include "het/het.h"
 #include "driver/BpfRun.h"
 #include "driver/BpfTools.h"
+#include "driver/CallGraph.h"
 #include "driver/CatalogTool.h"
 #include "driver/CsvTool.h"
 #include "driver/Inspect.h"
@@ -39,6 +40,9 @@ Error listDevices(ArrayRef<const char *> Words) {
 }
 
 Error inspectFiles(ArrayRef<const char *> Paths) {
+  if (Paths.front() == StringRef("--dot"))
+    return Paths.size() == 2 ? het::drawCallGraph(Paths[1], outs())
+                             : createStringError("--dot needs one module");
   for (const char *Path : Paths)
     if (Error E = het::inspect(Path, outs()))
       return E;
@@ -71,8 +75,9 @@ constexpr Tool Tools[] = {
     {"devices", "[--write-bpf-profile=FILE]",
      "List this machine's devices, or write the profile of its BPF",
      listDevices},
-    {"inspect", "FILE...",
-     "List the kernels and images of an object, library or program",
+    {"inspect", "FILE... | --dot MODULE",
+     "List the kernels and images of an object, library or program, or draw a "
+     "module's call graph",
      inspectFiles},
     {"bpf-check", "[--bpf-profile=P | --bpf-groups=LIST] [--table] OBJECT...",
      "Say what BPF objects need, and what a device lacks of that",

@@ -5,8 +5,10 @@
 #include "driver/Link.h"
 #include "driver/Planner.h"
 #include "driver/Report.h"
+#include "driver/Reproducer.h"
 #include "driver/libbpf/Project.h"
 #include "passes/Targets.h"
+#include "runtime/include/het/cuda/cuda_runtime_api.h"
 
 #include "clang/Driver/Tool.h"
 #include "clang/Frontend/CompilerInvocation.h"
@@ -15,6 +17,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
+
+#include <format>
 
 using namespace llvm;
 using namespace het;
@@ -103,6 +107,10 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
     printOwnHelp(outs());
   if (Options.WantsVersion)
     outs() << "hetcc version " HET_VERSION "\n";
+  // Builds ask nvcc which CUDA it has.
+  if (Options.WantsVersion && Options.Cuda.AsNvcc)
+    outs() << std::format("The API of CUDA release {0}.{1}, V{0}.{1}.0\n",
+                          CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
 
   libbpf::Project Bpf(Options, Diagnostics);
   if (!Bpf.build())
@@ -138,12 +146,16 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
 
 int main(int Count, const char **Words) {
   InitLLVM Process(Count, Words);
-  setBugReportMsg("hetcc crashed. Please report this, with the command and its "
-                  "input files.\n");
-  initializeLLVM();
+  setBugReportMsg("hetcc crashed. Please report this.\n");
   ArrayRef Arguments(Words, Count);
+  if (Count > 1 && Words[1] == ReproducerFlag) {
+    Words[1] = Words[0];
+    return !writeReproducer(Arguments.drop_front());
+  }
+  initializeLLVM();
   if (Count > 1 && StringRef(Words[1]).starts_with(BpfJobFlag))
     return !runBpfJob(Arguments.drop_front(), findLibraryDir(Words[0]));
+  leaveReproducerOnCrash(Arguments);
   std::unique_ptr<clang::DiagnosticOptions> Style =
       clang::CreateAndPopulateDiagOpts(Arguments);
   clang::TextDiagnosticPrinter Printer(errs(), *Style);

@@ -3,6 +3,8 @@
 #include "passes/View.h"
 #include "passes/ViewContext.h"
 
+#include "llvm/Support/TimeProfiler.h"
+
 using namespace llvm;
 
 namespace het {
@@ -85,7 +87,17 @@ ImageBuild::ImageBuild(std::vector<ViewCode> Views, std::string UnitKey,
   if (!this->Options.OneThread)
     Threads.emplace();
   for (Job &Work : Jobs) {
-    auto Run = [this, &Work] { Work.Errors = toDiagnostics(build(Work)); };
+    auto Run = [this, &Work, IsTraced = timeTraceProfilerEnabled()] {
+      bool NeedsProfiler = IsTraced && !timeTraceProfilerEnabled();
+      if (NeedsProfiler)
+        timeTraceProfilerInitialize(/*TimeTraceGranularity=*/500, "hetcc");
+      {
+        TimeTraceScope Timed("BuildImage", Work.Source.Target);
+        Work.Errors = toDiagnostics(build(Work));
+      }
+      if (NeedsProfiler)
+        timeTraceProfilerFinishThread();
+    };
     if (Threads)
       Threads->async(Run);
     else

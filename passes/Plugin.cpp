@@ -53,6 +53,10 @@ std::string libraryDir() {
   return (sys::path::parent_path(Path) + "/het").str();
 }
 
+cl::list<std::string>
+    OffloadArch("het-offload-arch", cl::CommaSeparated,
+                cl::desc("The targets of kernels, under clang -fpass-plugin"));
+
 /// \p Parameters are an -O level and targets, separated by semicolons.
 SharedCompilation makeCompilation(StringRef Parameters) {
   auto State = std::make_shared<Compilation>();
@@ -145,7 +149,26 @@ bool parsePass(PassBuilder &Builder, StringRef Text, ModulePassManager &Passes,
   return true;
 }
 
+/// clang -fpass-plugin names no passes, so the driver's go where it puts them.
+void extendClang(PassBuilder &Builder) {
+  SharedCompilation State = makeCompilation("");
+  State->Targets.assign(OffloadArch.begin(), OffloadArch.end());
+  Builder.registerPipelineStartEPCallback(
+      [State](ModulePassManager &Passes, OptimizationLevel Level) {
+        State->Options.Code.Level = Level;
+        addPassesBeforeHost(Passes, Product::Host, State);
+      });
+  Builder.registerOptimizerLastEPCallback([State](ModulePassManager &Passes,
+                                                  OptimizationLevel,
+                                                  ThinOrFullLTOPhase) {
+    addPassesAfterHost(Passes, Product::Host, State);
+  });
+}
+
 void registerCallbacks(PassBuilder &Builder) {
+  if (sys::path::filename(sys::fs::getMainExecutable(nullptr, nullptr))
+          .starts_with("clang"))
+    extendClang(Builder);
   if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
     registerPassNames(*Callbacks);
   Builder.registerPipelineParsingCallback(

@@ -3,6 +3,7 @@
 #include "passes/Diagnostic.h"
 #include "passes/Form.h"
 #include "passes/Replace.h"
+#include "passes/Sanitizers.h"
 #include "passes/Vocabulary.h"
 
 #include "llvm/IR/AttributeMask.h"
@@ -143,10 +144,28 @@ std::string messageFor(CallInst &Call, std::string Message) {
   return Message;
 }
 
-void rewriteCall(CallInst &Call, const CodeOptions &Options) {
+/// What a handler of -fsanitize=undefined reports, or "".
+std::string undefinedBehaviourOf(StringRef Handler) {
+  // That one only asks the sanitizer's runtime.
+  if (!Handler.consume_front("__ubsan_handle_") ||
+      Handler.starts_with("dynamic_type"))
+    return "";
+  for (StringRef Suffix : {"_abort", "_minimal", "_v1"})
+    Handler.consume_back(Suffix);
+  return "undefined behaviour (" +
+         (Handler == "type_mismatch" ? "a null or misaligned pointer"
+                                     : join(split(Handler, '_'), " ")) +
+         ")";
+}
+
+void rewriteCall(CallInst &Call, const Target &For,
+                 const CodeOptions &Options) {
   const Function &Callee = *Call.getCalledFunction();
   StringRef Name = Callee.getName();
-  if (std::string Message = failureFor(Callee); !Message.empty()) {
+  std::string Message = failureFor(Callee);
+  if (Message.empty() && For.linksIntoHost())
+    Message = undefinedBehaviourOf(Name);
+  if (!Message.empty()) {
     IRBuilder<> B(&Call);
     emitFailure(B, messageFor(Call, Message));
     changeToUnreachable(&Call);
@@ -279,9 +298,9 @@ void dropHostAttributes(Function &F) {
   for (Attribute::AttrKind Kind :
        {Attribute::StackProtect, Attribute::StackProtectReq,
         Attribute::StackProtectStrong, Attribute::UWTable,
-        Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
-        Attribute::SanitizeMemory, Attribute::SanitizeThread,
-        Attribute::SafeStack, Attribute::ShadowCallStack})
+        Attribute::SanitizeHWAddress, Attribute::SanitizeMemory,
+        Attribute::SanitizeThread, Attribute::SafeStack,
+        Attribute::ShadowCallStack})
     Dropped.addAttribute(Kind);
   F.removeFnAttrs(Dropped);
 }
@@ -311,6 +330,17 @@ void makePortable(Function &Copy, const Target &For,
     if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
       changeToCall(Invoke);
 
+  // A kernel that we have made up only calls the user's function.
+  auto IsSanitized = [](const Function *F) {
+    return F && F->hasFnAttribute(Attribute::SanitizeAddress);
+  };
+  if (For.linksIntoHost() &&
+      (IsSanitized(&Copy) || any_of(instructions(Copy), [&](Instruction &I) {
+         return isa<CallInst>(I) &&
+                IsSanitized(cast<CallInst>(I).getCalledFunction());
+       })))
+    Copy.addFnAttr(SanitizedAttr);
+  Copy.removeFnAttr(Attribute::SanitizeAddress);
   Copy.removeFnAttr(Attribute::StrictFP);
   for (Instruction &I : make_early_inc_range(instructions(Copy))) {
     if (auto *Constrained = dyn_cast<ConstrainedFPIntrinsic>(&I))
@@ -330,7 +360,7 @@ void makePortable(Function &Copy, const Target &For,
         Call->getType()->isIntegerTy())
       replace(*Call, ConstantInt::get(Call->getType(), 1));
     else if (Call && Call->getCalledFunction())
-      rewriteCall(*Call, Options);
+      rewriteCall(*Call, For, Options);
     else if (Call && !Call->isInlineAsm())
       Call->setConvergent();
   }

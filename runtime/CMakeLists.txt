@@ -22,7 +22,8 @@ target_precompile_headers(het_runtime PRIVATE
 
 # Shared libraries link libhet.so.
 add_library(het_shared SHARED ${objects})
-set_target_properties(het_shared PROPERTIES OUTPUT_NAME het SOVERSION 1)
+set_target_properties(het_shared PROPERTIES OUTPUT_NAME het SOVERSION 1
+  VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH})
 target_link_libraries(het_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(het_shared PRIVATE LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/het.map)

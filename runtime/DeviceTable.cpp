@@ -1,4 +1,5 @@
 #include "runtime/DeviceTable.h"
+#include "runtime/LocalRank.h"
 #include "runtime/Registry.h"
 
 #include <algorithm>
@@ -52,7 +53,7 @@ std::string defaultName() {
   for (const DeviceFamily *Family : families())
     if (Family->DefaultRank)
       if (std::vector<std::string> Names = Family->List(); !Names.empty())
-        return Names.front();
+        return Names[LocalRank::own().Number % Names.size()];
   throw Error(HET_ERROR_NO_DEVICE, "this machine has no device");
 }
 

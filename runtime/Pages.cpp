@@ -11,6 +11,9 @@
 #include <unistd.h>
 #include <utility>
 
+extern "C" [[gnu::weak]] HET_API void
+__asan_init(); // NOLINT(readability-identifier-naming)
+
 namespace het::runtime {
 namespace {
 
@@ -59,16 +62,21 @@ void unmapPages(void *Start, size_t Bytes) {
   munmap(static_cast<char *>(Start) - Shift, Shift + Bytes);
 }
 
+bool isSanitized() { return __asan_init != nullptr; }
+
 void *allocateZeroed(size_t Bytes) {
-  Bytes += AllocationGap;
-  if (Bytes >= MinMappedBytes)
+  Bytes += isSanitized() ? 0 : AllocationGap;
+  // It would end the program for asking for too much.
+  if (isSanitized() && Bytes > totalHostBytes())
+    throw std::bad_alloc();
+  if (Bytes >= MinMappedBytes && !isSanitized())
     return mapPages(Bytes);
   return std::memset(operator new(Bytes, Alignment), 0, Bytes);
 }
 
 void releaseZeroed(void *Memory, size_t Bytes) {
   Bytes += AllocationGap;
-  if (Bytes >= MinMappedBytes)
+  if (Bytes >= MinMappedBytes && !isSanitized())
     unmapPages(Memory, Bytes);
   else
     operator delete(Memory, Alignment);

@@ -14,6 +14,9 @@ void unmapPages(void *Start, size_t Bytes);
 void *allocateZeroed(size_t Bytes);
 void releaseZeroed(void *Memory, size_t Bytes);
 
+/// Whether AddressSanitizer guards the heap. Allocations are then exact.
+bool isSanitized();
+
 size_t totalHostBytes();
 /// Unlike the count of free pages, this includes caches that Linux can drop.
 size_t availableHostBytes();

@@ -64,7 +64,7 @@ private:
 
 } // namespace
 
-PoolDevice::PoolDevice() : Parts(usableCores()) {}
+PoolDevice::PoolDevice() : Parts(shareOfCores()) {}
 
 template <class Condition>
 void PoolDevice::serveUntil(Lock &Held, unsigned Home, Condition Done) {

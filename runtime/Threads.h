@@ -8,6 +8,8 @@ namespace het::runtime {
 
 /// How many cores this thread may run on.
 unsigned usableCores();
+/// Those of them that are this process's, where MPI has started several.
+unsigned shareOfCores();
 
 /// One turn of a loop that spins.
 inline void relax() {

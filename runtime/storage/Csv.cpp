@@ -156,8 +156,9 @@ private:
   }
 
   std::string lacks(uint32_t Column) const {
-    return std::format("there is no column {}; the file has {}, counted from 0",
-                       Column, Form.Columns);
+    return std::format(
+        "it has only {1} columns, and the one at index {0} is wanted", Column,
+        Form.Columns);
   }
 
   size_t prepare(Buffer Text) override { return dropPadding(Kind, Text); }

@@ -4,6 +4,8 @@
 
 namespace het::runtime::storage {
 
+static thread_local const Request *Current = nullptr;
+
 /// One lock for all of it, which is never held during I/O.
 struct Table {
   static constexpr size_t MaxThreads = 32;
@@ -11,11 +13,11 @@ struct Table {
 
   static Table *&instance() {
     // The child of a fork has none of the threads, and starts afresh.
-    static Table *Current = [] {
+    static Table *Own = [] {
       pthread_atfork(nullptr, nullptr, [] { instance() = new Table; });
       return new Table;
     }();
-    return Current;
+    return Own;
   }
 
   std::shared_ptr<Opened> find(het_descriptor Id) const {
@@ -66,6 +68,7 @@ struct Table {
       Each->Waiting.pop_front();
       offer(Each);
       Held.unlock();
+      Current = Work.get();
       run(*Each, *Work);
       Held.lock();
       std::erase(Each->Running, Work);
@@ -166,11 +169,12 @@ struct Table {
   }
 
   static void reportLostChanges(Opened &Each) {
+    constexpr std::string_view Prefix = "an earlier write failed: ";
     for (const auto &Work : std::exchange(Each.Failed, {}))
-      if (!Work->Reported)
-        throw Error(Work->Failure->code(),
-                    std::string("an earlier write failed: ") +
-                        Work->Failure->what());
+      if (std::string Text = Work->Failure->what(); !Work->Reported)
+        throw Error(Work->Failure->code(), Text.starts_with(Prefix)
+                                               ? Text
+                                               : std::string(Prefix) + Text);
   }
 
   std::mutex Mutex;
@@ -197,6 +201,11 @@ void Request::cancel() {
 void Request::stopIfCancelled() const {
   if (Cancelled)
     throw Error(HET_ERROR_CANCELLED, "the request was cancelled");
+}
+
+void stopIfCancelled() {
+  if (Current)
+    Current->stopIfCancelled();
 }
 
 void Opened::reportLostChanges() {

@@ -8,8 +8,11 @@ namespace {
 
 namespace kernel = het::storage::detail;
 
-/// How many lines decide.
+/// How many lines with numbers decide, and how far they are looked for.
 constexpr size_t SampleLines = 200, SampleBytes = 256 << 10;
+constexpr size_t SearchedLines = 5000, SearchedBytes = 16 << 20;
+
+bool isDigit(char Each) { return kernel::is_digit(Each); }
 
 struct Cell {
   std::string Text;
@@ -17,15 +20,26 @@ struct Cell {
   bool WithPoint = false, WithComma = false;
 
   bool isNumber() const { return WithPoint || WithComma; }
+  /// Unlike NA and inf, which may be headings.
+  bool isFigure() const {
+    return isNumber() && std::ranges::any_of(Text, isDigit);
+  }
+  bool isWord() const {
+    auto First = static_cast<unsigned char>(Text[0]);
+    return !isFigure() && (static_cast<unsigned>((First | 0x20) - 'a') < 26 ||
+                           First > 127 || First == '(' || First == '[');
+  }
   bool isText() const { return !Text.empty() && !isNumber(); }
 };
 
 struct Line {
   std::vector<Cell> Cells;
-  uint64_t Offset = 0, Number = 0;
+  /// With its end.
+  std::string_view Whole;
+  uint64_t Number = 0;
 
   size_t numbers() const {
-    return std::ranges::count_if(Cells, &Cell::isNumber);
+    return std::ranges::count_if(Cells, &Cell::isFigure);
   }
   bool hasText() const { return std::ranges::any_of(Cells, &Cell::isText); }
   bool startsWithText() const {
@@ -91,11 +105,13 @@ Cell takeCell(std::string_view &Rest, char Separator, char LineEnd) {
 std::vector<Line> split(std::string_view Text, char Separator, char LineEnd,
                         uint64_t Number) {
   std::vector<Line> Lines;
-  size_t Used = 0;
+  size_t Used = 0, WithNumbers = 0;
   for (std::string_view Rest = Text;
-       !Rest.empty() && Lines.size() < SampleLines &&
-       (Used < SampleBytes || Lines.size() < 4);) {
-    Line Next{{}, Text.size() - Rest.size(), Number};
+       !Rest.empty() && WithNumbers < SampleLines &&
+       Lines.size() < SearchedLines &&
+       (Lines.size() < 4 || Text.size() - Rest.size() < SearchedBytes) &&
+       (WithNumbers < 4 || Used < SampleBytes);) {
+    Line Next{{}, Rest, Number};
     for (bool More = true; More;) {
       Cell &Each = Next.Cells.emplace_back(takeCell(Rest, Separator, LineEnd));
       Each.WithPoint = isNumber(Each.Text, '.');
@@ -105,32 +121,72 @@ std::vector<Line> split(std::string_view Text, char Separator, char LineEnd,
       More = !Rest.empty() && Rest.front() != LineEnd;
       Rest.remove_prefix(!Rest.empty());
     }
-    std::string_view Whole =
-        Text.substr(Next.Offset, Text.size() - Rest.size() - Next.Offset);
-    Number += std::ranges::count(Whole, LineEnd);
+    Next.Whole.remove_suffix(Rest.size());
+    Number += std::ranges::count(Next.Whole, LineEnd);
     if (Separator == ' ')
       Next.Cells.resize(std::max<size_t>(1, Next.width()));
-    if (Next.width()) {
-      Used += Whole.size();
-      Lines.push_back(std::move(Next));
+    if (Next.numbers()) {
+      Used += Next.Whole.size();
+      ++WithNumbers;
     }
+    if (Next.width())
+      Lines.push_back(std::move(Next));
   }
   return Lines;
 }
 
-/// The one that leaves the most text in numbers. The rarer ones come first, as
-/// a comma or a space may be part of a number.
+/// The later half of the lines with numbers, which surely are data.
+std::vector<const Line *> bodyOf(std::span<const Line> Lines) {
+  std::vector<const Line *> Body;
+  for (const Line &Row : Lines)
+    if (Row.numbers())
+      Body.push_back(&Row);
+  Body.erase(Body.begin(), Body.begin() + std::ssize(Body) / 2);
+  return Body;
+}
+
+/// Of those that split the data, one that leaves only numbers comes first, and
+/// then one that gives some heading the same width. After that the rarer ones
+/// do, as a comma or a space may be part of a cell.
 char findSeparator(std::string_view Text, char LineEnd) {
   char Best = ',';
-  size_t Most = 0;
+  std::optional<std::pair<bool, bool>> Most;
   for (char Each : {'\t', ';', '|', ',', ' '}) {
     if (!Text.contains(Each))
       continue;
-    size_t Score = 0;
-    for (const Line &Row : split(Text, Each, LineEnd, 1))
-      for (const Cell &Part : Row.Cells)
-        Score += Row.Cells.size() > 1 && Part.isNumber() ? Part.Text.size() : 0;
-    if (Score > Most)
+    std::vector<Line> Lines = split(Text, Each, LineEnd, 1);
+    std::vector<const Line *> Body = bodyOf(Lines);
+    auto IsClean = [&](const Line *Row) {
+      return std::ranges::none_of(Row->Cells, [&](const Cell &Part) {
+        return Part.isText() || (Each == ',' && Part.Text.contains(' '));
+      });
+    };
+    size_t Width = 0;
+    for (const Line *Row : Body)
+      Width = std::max<size_t>(
+          Width, std::ranges::count_if(Row->Cells, [](const Cell &Part) {
+            return !Part.Text.empty();
+          }));
+    bool HasHeader = std::ranges::any_of(Lines, [&](const Line &Row) {
+      return !Body.empty() && !Row.numbers() && Row.width() > 1 &&
+             (Row.width() == Width || Row.width() == Body.back()->Cells.size());
+    });
+    // Tabs and spaces may only pad a line.
+    bool Splits =
+        Width > 1 || HasHeader ||
+        (Each != '\t' && !Body.empty() && Body.back()->Cells.size() > 1);
+    std::pair Score{2 * std::ranges::count_if(Body, IsClean) > std::ssize(Body),
+                    HasHeader};
+    // One heading above "1 000" and "2 500".
+    if (Each == ' ' && !Lines.empty() && !Lines.front().numbers() &&
+        Lines.front().width() == 1 && !HasHeader &&
+        std::ranges::all_of(Body, [](const Line *Row) {
+          return isNumber(std::string(Row->Whole.substr(
+                              0, Row->Whole.find_last_not_of("\r\n") + 1)),
+                          '.');
+        }))
+      continue;
+    if (Splits && Score > Most)
       Best = Each, Most = Score;
   }
   return Best;
@@ -153,30 +209,50 @@ bool isRunOfLabels(const Line &Row) {
 
 bool isHeading(const Line &Row) { return !Row.numbers() || isRunOfLabels(Row); }
 
-/// The first line of data. What could be data is never passed over, unless a
-/// header follows it.
+/// The first line of data. What could be data is passed over only if a header
+/// follows it.
 size_t findData(std::span<const Line> Lines) {
-  auto IsTitle = [&](size_t Index) {
-    const Line &Row = Lines[Index];
-    if (isHeading(Row))
-      return true;
-    for (size_t Later = Index + 1;
-         Later < std::min(Lines.size() - 1, Index + 8); ++Later) {
-      const Line &Other = Lines[Later];
-      if (isHeading(Other) && Other.width() > Row.width() &&
-          Lines[Later + 1].Cells.size() >= Other.width())
-        return Row.startsWithText() || Row.width() == 1;
-      if (!Other.hasText())
-        return Row.startsWithText() && Row.Cells.size() != Other.Cells.size();
-    }
-    const Line &Last = Lines.back();
-    return Row.startsWithText() && !Last.hasText() &&
-           Row.Cells.size() != Last.Cells.size();
+  std::vector<const Line *> Body = bodyOf(Lines);
+  if (Body.empty())
+    return std::ranges::find_if(
+               Lines, [](const Line &Row) { return !Row.hasText(); }) -
+           Lines.begin();
+  const Line &Usual = *Body[Body.size() / 2];
+  auto IsHeader = [&](const Line &Row) {
+    return Row.hasText() && isHeading(Row) && Row.width() >= Usual.width();
   };
-  size_t First = 0;
-  while (First < Lines.size() && IsTitle(First))
-    ++First;
-  return First;
+  auto IsWords = [](const Line &Row) {
+    return std::ranges::all_of(std::span(Row.Cells).first(Row.width()),
+                               &Cell::isWord);
+  };
+  auto IsAboveHeader = [&](size_t Index) {
+    for (const Line *Later = &Lines[Index] + 1;
+         Later < &Usual && Later < &Lines[Index] + 8; ++Later) {
+      if (IsHeader(*Later) && IsWords(*Later))
+        return Lines[Index].startsWithText() ||
+               Lines[Index].width() < std::min<size_t>(2, Later->width());
+      if (!Later->hasText())
+        break;
+    }
+    return false;
+  };
+
+  bool HasHeader = false;
+  for (size_t Index = 0; Index < Lines.size(); ++Index) {
+    const Line &Row = Lines[Index];
+    bool HasRowsShape = Row.Cells.size() == Usual.Cells.size();
+    // Below a header come its units, or below a title that looked like one, the
+    // header.
+    if (HasHeader
+            ? IsWords(Row) && Row.hasText() &&
+                  (Row.width() >= Usual.width() || !HasRowsShape)
+            : (HasHeader = IsHeader(Row)) || IsAboveHeader(Index) ||
+                  (Row.startsWithText() && !HasRowsShape) ||
+                  (IsWords(Row) && Row.hasText() && !Usual.startsWithText()))
+      continue;
+    return Index;
+  }
+  return Lines.size();
 }
 
 char markOf(std::span<const Line> Lines, char Separator,
@@ -268,13 +344,19 @@ std::optional<Dialect> findDialect(std::string_view Head, bool IsWhole,
   std::string_view Text = Head.substr(Form.Start);
   Form.Separator =
       Given.separator ? Given.separator : findSeparator(Text, Form.LineEnd);
-  if (!Given.separator && Given.decimal == ',' && Form.Separator == ',' &&
-      !Text.contains('"'))
-    Form.Separator = ';';
   std::vector<Line> Lines =
       split(Text, Form.Separator, Form.LineEnd, Form.LinesAbove + 1);
+  // Then a comma outside quotes cannot be a separator.
+  if (!Given.separator && Form.Separator == ',' &&
+      (Given.decimal == ',' || Columns == 1) &&
+      std::ranges::none_of(bodyOf(Lines), [](const Line *Row) {
+        return Row->Whole.contains('"');
+      }))
+    Lines =
+        split(Text, Form.Separator = ';', Form.LineEnd, Form.LinesAbove + 1);
   size_t First = Given.skip ? 0 : findData(Lines);
-  if (!IsWhole && First + 2 > Lines.size() && Lines.size() < 4)
+  if (!IsWhole && First + 2 > Lines.size() && Lines.size() < SearchedLines &&
+      (Head.size() < SearchedBytes || Lines.size() < 4))
     return std::nullopt;
   // Rows of nothing but text are data, and wrong.
   if (First == Lines.size() && First > 1)
@@ -293,12 +375,16 @@ std::optional<Dialect> findDialect(std::string_view Head, bool IsWhole,
     return Row.Cells.size() == Header->width() ||
            Row.width() == Header->width();
   };
+  // A sentence has a space after its commas.
+  bool IsList = First && Header->width() > 1 && !Header->numbers() &&
+                Form.Separator != ' ' && !Header->Whole.contains(", ");
   Form.HasHeader =
-      Header &&
-      (Data.empty() || std::ranges::any_of(Data, [&](const Line &Row) {
-         return Fits(Row) || (Row.width() < Header->width() &&
-                              Row.Cells.size() == Header->Cells.size());
-       }));
+      Header && (Data.empty() || IsList ||
+                 std::ranges::any_of(Data, [&](const Line &Row) {
+                   return Fits(Row) ||
+                          (Row.width() < Header->width() &&
+                           Row.Cells.size() == Header->Cells.size());
+                 }));
   if (Header && Header->width() == 1 && Widest == 2 && Form.Separator == ',' &&
       !Given.separator && !Given.decimal && !Columns &&
       Header->Cells.size() == 1 && !Header->Cells[0].Text.contains(' ') &&
@@ -317,11 +403,10 @@ std::optional<Dialect> findDialect(std::string_view Head, bool IsWhole,
        ++Index)
     Form.Names[Index] = Header->Cells[Index].Text;
 
-  if (Data.empty()) {
-    Form.Start = Head.size();
-  } else if (First) {
-    Form.Start += Data.front().Offset;
-    Form.LinesAbove = Data.front().Number - 1;
+  if (First) {
+    Form.Start = Header->Whole.end() - Head.begin();
+    Form.LinesAbove =
+        Header->Number - 1 + std::ranges::count(Header->Whole, Form.LineEnd);
   }
   Form.Decimal =
       Given.decimal ? Given.decimal : markOf(Data, Form.Separator, Name);

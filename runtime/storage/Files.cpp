@@ -6,6 +6,7 @@
 #include <format>
 #include <linux/blkzoned.h>
 #include <linux/fs.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -94,6 +95,8 @@ public:
                   "a pipe can be read only once, and in order");
     Kept.erase(0, Offset - std::exchange(Start, Offset));
     for (char More[64 << 10]; !HasEnded && Kept.size() < Into.size();) {
+      for (pollfd Watched{File.get(), POLLIN, 0}; poll(&Watched, 1, 50) == 0;)
+        stopIfCancelled();
       ssize_t Count = TEMP_FAILURE_RETRY(::read(File.get(), More, sizeof More));
       if (Count < 0)
         throw ioError("read", Name);

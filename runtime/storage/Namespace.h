@@ -76,6 +76,9 @@ private:
   }
 };
 
+/// Throws Error if the request that this thread is running has been cancelled.
+void stopIfCancelled();
+
 /// "cannot ACTION 'NAME': CAUSE", for an errno.
 Error ioError(const char *Action, const std::string &Name, int Number = errno);
 

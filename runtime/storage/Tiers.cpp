@@ -13,6 +13,8 @@ struct Copy {
   std::string Name;
   double Cost;
   bool IsPinned = false;
+  /// Without the zeros that pad it, if that is known.
+  uint64_t Bytes = UINT64_MAX;
 };
 
 Copy copyAt(het_device *Target, const char *Name, double Cost) {
@@ -23,7 +25,8 @@ Copy copyAt(het_device *Target, const char *Name, double Cost) {
 }
 
 /// A zoned namespace is filled zone by zone, and blocks are padded with zeros.
-void copyBytes(Namespace &From, Namespace &To) {
+/// Returns how many of at most \p Limit bytes there were.
+uint64_t copyBytes(Namespace &From, Namespace &To, uint64_t Limit) {
   het_namespace Facts = To.describe();
   bool IsZoned = Facts.kind == HET_NAMESPACE_ZONED;
   std::string Part(1 << 20, '\0');
@@ -34,18 +37,24 @@ void copyBytes(Namespace &From, Namespace &To) {
           : Part.find_first_not_of('\0') != std::string::npos)
     throw To.error(HET_ERROR_INVALID,
                    "it is not empty, and a copy would overwrite it");
-  uint64_t Offset = 0;
+  auto ZoneAt = [&](uint64_t Offset) {
+    if (Offset >= Facts.bytes)
+      throw ioError("write", To.Name, ENOSPC);
+    return To.report(Offset / Facts.zone_bytes);
+  };
+  uint64_t Offset = 0, Copied = 0;
   for (auto [Begin, End] : From.contents())
-    while (Begin < End) {
+    while (Begin < End && Copied < Limit) {
+      if (char Next = 0; !From.read(Begin, {&Next, 1}))
+        break;
       uint64_t Room = 1 << 20;
       if (IsZoned) {
-        het_zone Zone = To.report(Offset / Facts.zone_bytes);
+        het_zone Zone = ZoneAt(Offset);
         if (Offset == Zone.start + Zone.capacity)
-          Zone = To.report((Offset = Zone.start + Facts.zone_bytes) /
-                           Facts.zone_bytes);
+          Zone = ZoneAt(Offset = Zone.start + Facts.zone_bytes);
         Room = std::min(Room, Zone.start + Zone.capacity - Offset);
       }
-      Part.resize(std::min(Room, End - Begin));
+      Part.resize(std::min({Room, End - Begin, Limit - Copied}));
       size_t Count = From.read(Begin, Part);
       if (!Count)
         break;
@@ -55,8 +64,10 @@ void copyBytes(Namespace &From, Namespace &To) {
       To.write(Offset, Part);
       Offset += Part.size();
       Begin += Count;
+      Copied += Count;
     }
   To.flush();
+  return Copied;
 }
 
 } // namespace
@@ -88,15 +99,15 @@ struct het_tiers {
                   std::move(More));
   }
 
-  std::pair<Handle *, std::unique_ptr<Namespace>> open(const char *Logical) {
+  std::pair<const Copy *, std::unique_ptr<Namespace>>
+  open(const char *Logical) {
     std::vector<Copy> &Copies = copiesOf(Logical);
     bool HasPin = std::ranges::any_of(Copies, &Copy::IsPinned);
     std::optional<Error> First;
     for (const Copy &Each : Copies)
       try {
         if (Each.IsPinned == HasPin)
-          return {Each.Target.get(),
-                  openNamespace(*Each.Target, Each.Name, HET_OPEN_READ)};
+          return {&Each, openNamespace(*Each.Target, Each.Name, HET_OPEN_READ)};
       } catch (const Error &Cause) {
         First = First.value_or(Cause);
       }
@@ -135,8 +146,9 @@ het_status het_tiers_open(het_tiers *tiers, const char *logical,
                           het_descriptor *opened) {
   return withTiers(tiers, [&] {
     required(opened, "the place for the descriptor") = 0;
-    auto [Target, Store] = tiers->open(logical);
-    *opened = addDescriptor(referTo(Target), std::move(Store), false);
+    auto [Chosen, Store] = tiers->open(logical);
+    *opened =
+        addDescriptor(referTo(Chosen->Target.get()), std::move(Store), false);
   });
 }
 
@@ -155,9 +167,19 @@ het_status het_tiers_move(het_tiers *tiers, const char *logical,
   return withTiers(tiers, [&] {
     Copy Made = copyAt(target, name, cost);
     Made.IsPinned = instead_of && tiers->placeOf(logical, instead_of)->IsPinned;
-    std::unique_ptr<Namespace> Source = tiers->open(logical).second;
-    copyBytes(*Source,
-              *openNamespace(*Made.Target, Made.Name, HET_OPEN_CREATE));
+    auto [Chosen, Source] = tiers->open(logical);
+    std::unique_ptr<Namespace> Place = openNamespace(*Made.Target, Made.Name,
+                                                     HET_OPEN_CREATE),
+                               Metadata = Source->sibling(".meta");
+    if (Metadata && Place->describe().kind != HET_NAMESPACE_FILE)
+      throw Place->error(HET_ERROR_INVALID,
+                         "it has no place for the original's .meta file");
+    Made.Bytes = copyBytes(*Source, *Place, Chosen->Bytes);
+    if (Metadata)
+      copyBytes(
+          *Metadata,
+          *openNamespace(*Made.Target, Made.Name + ".meta", HET_OPEN_CREATE),
+          UINT64_MAX);
     if (instead_of)
       tiers->copiesOf(logical).erase(tiers->placeOf(logical, instead_of));
     tiers->add(logical, std::move(Made));

@@ -5,7 +5,7 @@ target_sources(het_compiler PRIVATE
   compile/BusyThreads.cpp compile/CombineAtomics.cpp compile/CpuTarget.cpp
   compile/Entry.cpp compile/EqualArms.cpp
   compile/GlobalIndex.cpp compile/Levels.cpp compile/Plan.cpp
-  compile/Pieces.cpp compile/SharedMemory.cpp compile/ThreadLoops.cpp
+  compile/Pieces.cpp compile/Sanitize.cpp compile/SharedMemory.cpp compile/ThreadLoops.cpp
   compile/simd/Atomics.cpp compile/simd/Candidate.cpp compile/simd/Choices.cpp
   compile/simd/Cost.cpp compile/simd/FlowOrder.cpp compile/simd/Lanes.cpp
   compile/simd/Memory.cpp compile/simd/Operations.cpp compile/simd/Partings.cpp

@@ -49,6 +49,11 @@ static void cancellation() {
   CHECK(third.get() == 1 && bytes[0] == 'a' && bytes[1] == 0 &&
         bytes[2] == 'b');
 
+  auto stuck = slow.read(2, bytes, 1);
+  usleep(10000);
+  slow.cancel_and_close();
+  CHECK(status_of([&] { stuck.wait(); }) == HET_ERROR_CANCELLED);
+
   storage::descriptor endless = storage::open("/dev/zero");
   auto scanning = storage::scan(endless, storage::records{4096},
                                 [](het::span<const char>, uint64_t) {});
@@ -139,6 +144,8 @@ static void tiers() {
   places.move("data", "slow.csv", dev, "zoned:tier", 5);
   CHECK(read() == 1 &&
         places.open("data").describe().kind == HET_NAMESPACE_ZONED);
+  places.copy("data", dev, "back.csv", 20);
+  CHECK(read_all(storage::open("back.csv"), 0, 9) == "1\n");
   places.unpin("data");
   CHECK(read() == 2);
   CHECK(status_of([&] { return places.open("other"); }) == HET_ERROR_NOT_FOUND);

@@ -1,4 +1,5 @@
 #include "runtime/cuda/host/Backend.h"
+#include "runtime/Pages.h"
 
 namespace het::runtime {
 namespace cudart {
@@ -27,6 +28,8 @@ private:
   /// A GPU maps memory in large pages, so many programs get away with straying
   /// a little, as a stencil does by one row. That must not hit the host's heap.
   static size_t margin(size_t Bytes) {
+    if (isSanitized())
+      return 0;
     return Bytes < (64 << 10) ? 1 << 10 : 128 << 10;
   }
 

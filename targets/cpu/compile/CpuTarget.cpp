@@ -8,6 +8,7 @@
 #include "targets/cpu/compile/Entry.h"
 #include "targets/cpu/compile/Levels.h"
 #include "targets/cpu/compile/Pieces.h"
+#include "targets/cpu/compile/Sanitize.h"
 #include "targets/cpu/compile/SharedMemory.h"
 
 using namespace llvm;
@@ -63,6 +64,7 @@ public:
     if (Error E = linkInlineMath(Job))
       return E;
     Module &View = Job.View;
+    checkAddresses(View);
     Scheduler Schedules(View, "__het_cpu_yield");
     LevelBuilder Levels(Job);
     SmallVector<LoweredKernel> Kernels;

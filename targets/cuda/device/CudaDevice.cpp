@@ -1,5 +1,6 @@
 // NVIDIA GPUs as devices: "cuda" and "cuda:N".
 #include "runtime/Device.h"
+#include "runtime/LocalRank.h"
 #include "runtime/Pages.h"
 #include "runtime/Reach.h"
 #include "targets/cuda/device/Backend.h"
@@ -163,7 +164,7 @@ std::string nameOf(unsigned Ordinal) {
 
 unsigned ordinalOf(std::string_view Name) {
   if (!Name.starts_with(Prefix))
-    return 0;
+    return LocalRank::own().Number % std::max(1, Driver::get().DeviceCount);
   unsigned Ordinal = 0;
   auto [Stop, Status] =
       std::from_chars(Name.begin() + Prefix.size(), Name.end(), Ordinal);

@@ -79,7 +79,7 @@ public:
     next.columns_ = columns_;
     return next;
   }
-  // Only these columns, in this order.
+  // Only these of the file's columns, in this order.
   csv_read select(std::vector<std::uint32_t> columns) const {
     return with([&](csv_read &next) { next.columns_ = std::move(columns); });
   }
