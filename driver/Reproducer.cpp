@@ -90,7 +90,8 @@ bool writeReproducer(ArrayRef<const char *> Words) {
                       !types::isCuda(Type);
     if (!HasHeaders ||
         sys::ExecuteAndWait(Program, Rewrite, std::nullopt, {"", "", ""}))
-      sys::fs::copy_file(Input, Copy);
+      if (sys::fs::copy_file(Input, Copy))
+        return false;
     Add(Name);
   }
   std::error_code Failure;

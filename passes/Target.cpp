@@ -3,9 +3,11 @@
 #include "passes/Messages.h"
 #include "passes/ViewContext.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
@@ -57,6 +59,35 @@ Expected<std::vector<Image>> Target::emit(Lowering &Job) const {
                              Name + (Text ? ".s" : ".o"), std::move(*Code)}};
 }
 
+namespace {
+
+/// Leaves out a pass whose time grows faster than the function, past a size.
+class SlowPassGate final : public OptPassGate {
+public:
+  explicit SlowPassGate(Module &M)
+      : Context(M.getContext()), Previous(Context.getOptPassGate()) {
+    constexpr size_t MaxInstructions = 1000;
+    for (const Function &F : M)
+      if (F.getInstructionCount() > MaxInstructions)
+        Large.insert(("function (" + F.getName() + ")").str());
+    if (!Large.empty() && !Previous.isEnabled())
+      Context.setOptPassGate(*this);
+  }
+  ~SlowPassGate() override { Context.setOptPassGate(Previous); }
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef Pass, StringRef Unit) const override {
+    return Pass != "Straight line strength reduction" || !Large.contains(Unit);
+  }
+
+private:
+  LLVMContext &Context;
+  OptPassGate &Previous;
+  StringSet<> Large;
+};
+
+} // namespace
+
 Expected<std::string> generateCode(Module &M, TargetMachine &Machine,
                                    CodeGenFileType Type, bool Strict) {
   SmallString<0> Code;
@@ -69,6 +100,7 @@ Expected<std::string> generateCode(Module &M, TargetMachine &Machine,
     return createStringError("LLVM cannot write code for '" +
                              M.getTargetTriple().str() + "'");
   MessageCatcher Messages(M.getContext());
+  const SlowPassGate Gate(M);
   Passes.run(M);
   if (Error E = Messages.takeErrors())
     return E;

@@ -84,7 +84,7 @@ cudaError_t Context::currentStickyError() {
 }
 
 Context::Context(int Ordinal, OpenDevice &Device, Backend &Parts)
-    : Ordinal(Ordinal), Device(Device), Facts(*Parts.Facts),
+    : Whole(Parts), Ordinal(Ordinal), Device(Device), Facts(*Parts.Facts),
       Store(*Parts.Store), Work(*Parts.Work), Texels(*Parts.Texels),
       DefaultSharedBytes(attribute(cudaDevAttrMaxSharedMemoryPerBlock)),
       MaxSharedBytes(std::max<size_t>(

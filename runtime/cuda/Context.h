@@ -33,6 +33,9 @@ public:
 
   Context(int Ordinal, OpenDevice &Device, Backend &Parts);
 
+  /// What those below point into. A leak checker looks for it.
+  const Backend &Whole;
+
   const int Ordinal;
   OpenDevice &Device;
   Hardware &Facts;

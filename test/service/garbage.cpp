@@ -1,5 +1,5 @@
 // A client that ignores the library, and writes its own descriptors.
-// RUN: %hetcc -std=c++23 -O2 --offload-arch=bpf -I%source %s -o %t
+// RUN: %build/bin/hetcc -std=c++23 -O2 --offload-arch=bpf -I%source %s -o %t
 // RUN: %with-hetd --memory-limit 64M -- %t
 #include "Inputs/service.h"
 #include "runtime/Registry.h"

@@ -1,6 +1,6 @@
 // Scans, and what is pushed down into them, give the same on every device.
 // RUN: rm -rf %t.dir && mkdir -p %t.dir/root/sub && cd %t.dir/root
-// RUN: %hetcc -O2 --offload-arch=cpu,bpf %s -o %t
+// RUN: %build/bin/hetcc -O2 --offload-arch=cpu,bpf %s -o %t
 // RUN: %t && env HET_DEVICE=bpf:user %t
 // RUN: %if bpf-kernel %{ env HET_DEVICE=bpf:kernel %t %}
 // RUN: %with-hetd -- env HET_MEMORY=dma %t

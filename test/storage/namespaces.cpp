@@ -1,6 +1,6 @@
 // Files, zoned files, key-value stores and tiers, and how requests end.
 // RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
-// RUN: %hetcc -O1 --offload-arch=cpu %s -o %t && %t
+// RUN: %build/bin/hetcc -O1 --offload-arch=cpu %s -o %t && %t
 #include "Inputs/storage.h"
 
 #include <sys/resource.h>

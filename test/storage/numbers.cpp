@@ -1,5 +1,5 @@
 // Random numbers in many spellings read as the C library reads them.
-// RUN: %hetcc -O1 --offload-arch=cpu %s -o %t
+// RUN: %build/bin/hetcc -O1 --offload-arch=cpu %s -o %t
 // RUN: %t %t.csv && env HET_DEVICE=bpf:user %t %t.csv
 #include "Inputs/storage.h"
 

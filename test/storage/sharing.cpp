@@ -1,6 +1,6 @@
 // The compiler opens a file once for a function's reads, and always closes it.
 // RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
-// RUN: %hetcc -std=c++20 -O2 --offload-arch=cpu -Rpass=het-share-files %s -o %t 2>&1 | FileCheck %s
+// RUN: %build/bin/hetcc -std=c++20 -O2 --offload-arch=cpu -Rpass=het-share-files %s -o %t 2>&1 | FileCheck %s
 // RUN: %t
 // CHECK: remark: the file is opened once for all its reads
 #include "Inputs/storage.h"
