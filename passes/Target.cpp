@@ -77,7 +77,7 @@ public:
 
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef Pass, StringRef Unit) const override {
-    return Pass != "Straight line strength reduction" || !Large.contains(Unit);
+    return Pass != "slsr" || !Large.contains(Unit);
   }
 
 private:
