@@ -24,17 +24,30 @@ Copy copyAt(het_device *Target, const char *Name, double Cost) {
           &required(Name, "the name"), Cost};
 }
 
+/// A block device is empty if its start is zero, and all that \p Bytes would
+/// cover.
+bool isEmpty(Namespace &Place, uint64_t Bytes) {
+  het_namespace_kind Kind = Place.describe().kind;
+  if (Kind == HET_NAMESPACE_ZONED)
+    return Place.contents().empty();
+  std::string Part(1 << 20, '\0');
+  for (uint64_t At = 0; At <= Bytes; At += Part.size()) {
+    size_t Count = Place.read(At, Part);
+    if (!Count)
+      break;
+    if (Kind == HET_NAMESPACE_FILE || Part.find_first_not_of('\0') < Count)
+      return false;
+  }
+  return true;
+}
+
 /// A zoned namespace is filled zone by zone, and blocks are padded with zeros.
 /// Returns how many of at most \p Limit bytes there were.
 uint64_t copyBytes(Namespace &From, Namespace &To, uint64_t Limit) {
   het_namespace Facts = To.describe();
   bool IsZoned = Facts.kind == HET_NAMESPACE_ZONED;
-  std::string Part(1 << 20, '\0');
-  Part.resize(To.read(0, Part));
-  if (IsZoned ? !To.contents().empty()
-      : Facts.kind == HET_NAMESPACE_FILE
-          ? !Part.empty()
-          : Part.find_first_not_of('\0') != std::string::npos)
+  std::string Part;
+  if (!isEmpty(To, std::min(Limit, From.describe().bytes)))
     throw To.error(HET_ERROR_INVALID,
                    "it is not empty, and a copy would overwrite it");
   auto ZoneAt = [&](uint64_t Offset) {

@@ -15,6 +15,15 @@ int main() {
         facts.bytes == 8 << 20);
   std::string text = "1,2\n3,4\n", large(4 << 20, 'x');
   text.resize(1024);
+  // A copy must not overwrite what lies far into the device.
+  disk.write(3 << 20, text.data(), text.size()).wait();
+  write_file("/large", large);
+  het::device dev;
+  storage::tiers places;
+  places.add("data", dev, "/large", 1);
+  CHECK(fails_with("not empty",
+                   [&] { places.copy("data", dev, "/dev/loop0", 0); }));
+
   disk.write(0, text.data(), text.size());
   disk.flush().wait();
   CHECK(read_all(storage::open("/tmp/disk"), 0, 1024) == text);
