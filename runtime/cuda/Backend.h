@@ -142,7 +142,9 @@ public:
   virtual void copy(const Copy &Work, cudaStream_t Stream) = 0;
   virtual void fill(Rows To, unsigned char Byte, size_t Width, size_t Height,
                     cudaStream_t Stream) = 0;
-  virtual void call(std::function<void()> Function, cudaStream_t Stream) = 0;
+  /// \p Function runs even after a fault of the device, which it is told.
+  using Callback = std::function<void(cudaError_t)>;
+  virtual void call(Callback Function, cudaStream_t Stream) = 0;
   virtual void record(cudaEvent_t Event, cudaStream_t Stream) = 0;
   /// Later work in \p Stream waits for \p Event, which may be a peer's.
   virtual void follow(cudaEvent_t Event, cudaStream_t Stream) = 0;

@@ -147,10 +147,12 @@ void Context::finished(Launch &Done) {
     Log->record(Done, Device.Name);
 }
 
-void Context::runCallback(const std::function<void(cudaError_t)> &Callback) {
+void Context::runCallback(const std::function<void(cudaError_t)> &Callback,
+                          cudaError_t Fault) {
   note(Work.takeFailure());
   InCallback = true;
-  Callback(Failed);
+  cudaError_t Own = Failed;
+  Callback(Own ? Own : Fault);
   InCallback = false;
 }
 

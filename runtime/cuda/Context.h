@@ -62,7 +62,8 @@ public:
   }
   void waitForAll();
   /// Runs one of the program's callbacks, in which the API may not be used.
-  void runCallback(const std::function<void(cudaError_t)> &Callback);
+  void runCallback(const std::function<void(cudaError_t)> &Callback,
+                   cudaError_t Fault);
   /// Waits for all work, failed or not.
   void stop();
   /// Forgets failures and settings. No work may be under way.

@@ -257,6 +257,9 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t Stream, void *Address,
     require(Flags == cudaMemAttachGlobal || Flags == cudaMemAttachHost ||
             Flags == cudaMemAttachSingle);
     requireMovable(Owner, Address, Bytes ? Bytes : 1);
-    Owner.Store.attach(Address, Bytes, Flags, Stream);
+    // The device's own allocation is a little longer, and zero means all of it.
+    std::optional<Allocation> Found = Allocations::instance().find(Address);
+    bool IsWhole = Found && Found->Start == Address && Found->Bytes == Bytes;
+    Owner.Store.attach(Address, IsWhole ? 0 : Bytes, Flags, Stream);
   });
 }

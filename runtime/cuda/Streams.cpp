@@ -10,7 +10,9 @@ static void callInOrder(cudaStream_t Stream,
                         std::function<void(cudaError_t)> Callback) {
   Context &Owner = ownerOf(Stream);
   Owner.Work.call(
-      [&Owner, Callback = std::move(Callback)] { Owner.runCallback(Callback); },
+      [&Owner, Callback = std::move(Callback)](cudaError_t Fault) {
+        Owner.runCallback(Callback, Fault);
+      },
       Stream);
 }
 

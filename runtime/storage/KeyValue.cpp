@@ -3,6 +3,7 @@
 #include "runtime/storage/Library.h"
 #include "runtime/storage/Namespace.h"
 
+#include <fcntl.h>
 #include <format>
 #include <lmdb.h>
 #include <map>
@@ -24,6 +25,7 @@ struct Lmdb : Library {
   HET_LIBRARY_FUNCTION(SetMaxReaders, mdb_env_set_maxreaders);
   HET_LIBRARY_FUNCTION(Open, mdb_env_open);
   HET_LIBRARY_FUNCTION(Close, mdb_env_close);
+  HET_LIBRARY_FUNCTION(GetFile, mdb_env_get_fd);
   HET_LIBRARY_FUNCTION(Sync, mdb_env_sync);
   HET_LIBRARY_FUNCTION(DropDeadReaders, mdb_reader_check);
   HET_LIBRARY_FUNCTION(Begin, mdb_txn_begin);
@@ -39,32 +41,7 @@ struct Lmdb : Library {
   HET_LIBRARY_FUNCTION(Describe, mdb_strerror);
 };
 
-/// LMDB's locks break if a process opens one twice, so it stays open.
 struct Environment {
-  static Environment &at(const std::string &Folder, unsigned Access) {
-    static std::mutex Mutex;
-    static auto *All =
-        new std::map<std::tuple<pid_t, dev_t, ino_t>, Environment>;
-    struct stat Facts{};
-    if (Access == HET_OPEN_CREATE)
-      mkdir(Folder.c_str(), 0777);
-    if (stat(Folder.c_str(), &Facts))
-      throw ioError("open", Folder);
-    std::string Data = Folder + "/data.mdb";
-    std::scoped_lock Lock(Mutex);
-    if (!stat(Data.c_str(), &Facts))
-      if (auto Known = All->find({getpid(), Facts.st_dev, Facts.st_ino});
-          Known != All->end())
-        return Known->second;
-    if (Access != HET_OPEN_CREATE && access(Data.c_str(), F_OK))
-      throw ioError("open", Data);
-    Environment Made(Folder, Access || !access(Data.c_str(), W_OK));
-    stat(Data.c_str(), &Facts);
-    return All
-        ->insert({{getpid(), Facts.st_dev, Facts.st_ino}, std::move(Made)})
-        .first->second;
-  }
-
   Environment(const std::string &Folder, bool IsWritable) : Folder(Folder) {
     check(Api.Create(&Handle), "open");
     Api.SetMapSize(Handle, MapBytes);
@@ -82,23 +59,82 @@ struct Environment {
     }
     if (Result)
       Api.Close(Handle);
-    check(Result, "open");
+    check(Result, "open",
+          Result == ENOMEM   ? " (an open store takes 512 GiB of addresses)"
+          : Result == EACCES ? " (even a reader writes to its lock.mdb)"
+                             : "");
+    // LMDB leaves this one open across exec.
+    if (int File = -1; !Api.GetFile(Handle, &File))
+      fcntl(File, F_SETFD, FD_CLOEXEC);
+  }
+  Environment(const Environment &) = delete;
+  Environment &operator=(const Environment &) = delete;
+  ~Environment() {
+    if (Opener == getpid())
+      Api.Close(Handle);
   }
 
-  void check(int Result, const char *Action) const {
+  void check(int Result, const char *Action, const char *Hint = "") const {
     if (Result)
-      throw Error(HET_ERROR_IO, std::format("cannot {} 'kv:{}': {}", Action,
-                                            Folder, Api.Describe(Result)));
+      throw Error(HET_ERROR_IO,
+                  std::format("cannot {} 'kv:{}': {}{}", Action, Folder,
+                              Api.Describe(Result), Hint));
   }
 
   Lmdb Api;
   std::string Folder;
   MDB_env *Handle = nullptr;
   MDB_dbi Table = 0;
+  const pid_t Opener = getpid();
+};
+
+/// A share in an environment. LMDB's locks break if a process has one open
+/// twice, so it is opened and closed under one mutex.
+class Share {
+public:
+  Share(const std::string &Folder, unsigned Access) {
+    struct stat Facts{};
+    if (Access == HET_OPEN_CREATE)
+      mkdir(Folder.c_str(), 0777);
+    if (stat(Folder.c_str(), &Facts))
+      throw ioError("open", Folder);
+    std::string Data = Folder + "/data.mdb";
+    static auto *All = new std::map<std::tuple<pid_t, dev_t, ino_t>,
+                                    std::weak_ptr<const Environment>>;
+    std::scoped_lock Lock(Mutex);
+    std::erase_if(*All, [](auto &Each) { return Each.second.expired(); });
+    if (!stat(Data.c_str(), &Facts))
+      if (auto Known = All->find({getpid(), Facts.st_dev, Facts.st_ino});
+          Known != All->end()) {
+        Store = Known->second.lock();
+        return;
+      }
+    if (Access != HET_OPEN_CREATE && access(Data.c_str(), F_OK))
+      throw ioError("open", Data);
+    Store = std::make_shared<Environment>(
+        Folder, Access || !access(Data.c_str(), W_OK));
+    stat(Data.c_str(), &Facts);
+    (*All)[{getpid(), Facts.st_dev, Facts.st_ino}] = Store;
+  }
+  Share(const Share &) = default;
+  Share &operator=(const Share &) = delete;
+  ~Share() {
+    std::scoped_lock Lock(Mutex);
+    Store.reset();
+  }
+
+  const Environment &operator*() const { return *Store; }
+
+private:
+  static inline std::mutex Mutex;
+  std::shared_ptr<const Environment> Store;
 };
 
 struct Transaction {
   Transaction(const Environment &Store, unsigned Flags) : Store(Store) {
+    // A reader that died would keep all later changes from reusing pages.
+    if (Flags != MDB_RDONLY)
+      Store.Api.DropDeadReaders(Store.Handle, nullptr);
     Store.check(Store.Api.Begin(Store.Handle, nullptr, Flags, &Handle),
                 Flags ? "read" : "write");
   }
@@ -134,9 +170,10 @@ MDB_val keyOf(std::string_view Key) {
 
 class Value final : public Namespace {
 public:
-  Value(const Environment &Store, std::string_view Key)
-      : Namespace(std::format("kv:{}[{}]", Store.Folder, Key)),
-        Snapshot(Store, MDB_RDONLY) {
+  Value(const Share &Whole, std::string_view Key)
+      : Namespace(std::format("kv:{}[{}]", (*Whole).Folder, Key)), Held(Whole),
+        Snapshot(*Held, MDB_RDONLY) {
+    const Environment &Store = *Held;
     MDB_val Wanted = keyOf(Key), Found{};
     int Result = Store.Api.Get(Snapshot.Handle, Store.Table, &Wanted, &Found);
     if (Result == MDB_NOTFOUND)
@@ -153,6 +190,7 @@ public:
   }
 
 private:
+  const Share Held;
   const Transaction Snapshot;
   std::string_view Bytes;
 };
@@ -160,7 +198,7 @@ private:
 class KeyValue final : public Namespace {
 public:
   KeyValue(const std::string &Folder, unsigned Access)
-      : Namespace("kv:" + Folder), Store(Environment::at(Folder, Access)) {}
+      : Namespace("kv:" + Folder), Held(Folder, Access) {}
 
   het_namespace describe() override {
     return {HET_NAMESPACE_KEY_VALUE, 1, 0, 0, 0};
@@ -199,11 +237,12 @@ public:
   }
 
   std::unique_ptr<Namespace> value(std::string_view Key) override {
-    return std::make_unique<Value>(Store, Key);
+    return std::make_unique<Value>(Held, Key);
   }
 
 private:
-  const Environment &Store;
+  const Share Held;
+  const Environment &Store = *Held;
   const Lmdb &Api = Store.Api;
 };
 

@@ -31,6 +31,8 @@ public:
         return nullptr;
       }
     }();
+    if (IsGone)
+      return nullptr;
     thread_local Ring Own(Loaded);
     // The child of a fork shares its parent's.
     return Own.Api && Own.Owner == getpid() ? &Own : nullptr;
@@ -77,6 +79,7 @@ public:
   Ring(const Ring &) = delete;
   Ring &operator=(const Ring &) = delete;
   ~Ring() {
+    IsGone = true;
     if (Api)
       Api->Stop(&Queue);
   }
@@ -87,6 +90,8 @@ private:
       Api = nullptr;
   }
 
+  /// Static destructors, which may close files, run after the thread's own.
+  static inline thread_local bool IsGone = false;
   const Liburing *Api;
   const pid_t Owner = getpid();
   io_uring Queue{};

@@ -44,7 +44,7 @@ SAME_TYPE(CachePreference, CUfunc_cache);
 SAME_TYPE(Advice, CUmem_advise);
 SAME_TYPE(Uuid, CUuuid);
 SAME_TYPE(ArrayHandle, CUarray);
-SAME_TYPE(const Copy2D, const CUDA_MEMCPY2D);
+SAME_TYPE(StreamCallback, CUstreamCallback);
 SAME_TYPE(const Copy3D, const CUDA_MEMCPY3D);
 SAME_TYPE(const ArrayShape, const CUDA_ARRAY3D_DESCRIPTOR);
 SAME_TYPE(const Resource, const CUDA_RESOURCE_DESC);
@@ -56,11 +56,11 @@ template <> struct Theirs<const ResourceView> {
 #define SAME_PLACE(Struct, Ours, Nvidias)                                      \
   static_assert(offsetof(Struct, Ours) ==                                      \
                 offsetof(Theirs<const Struct>::Type, Nvidias))
-SAME_PLACE(Copy2D, From.Type, srcMemoryType);
-SAME_PLACE(Copy2D, From.Start, srcDevice);
-SAME_PLACE(Copy2D, From.Pitch, srcPitch);
-SAME_PLACE(Copy2D, To.Start, dstDevice);
-SAME_PLACE(Copy2D, Width, WidthInBytes);
+SAME_PLACE(Copy3D, From.Type, srcMemoryType);
+SAME_PLACE(Copy3D, From.Start, srcDevice);
+SAME_PLACE(Copy3D, From.Pitch, srcPitch);
+SAME_PLACE(Copy3D, To.Start, dstDevice);
+SAME_PLACE(Copy3D, Width, WidthInBytes);
 SAME_PLACE(Copy3D, From.Array, srcArray);
 SAME_PLACE(Copy3D, To.Pitch, dstPitch);
 SAME_PLACE(ArrayShape, Flags, Flags);

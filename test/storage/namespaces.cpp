@@ -3,6 +3,7 @@
 // RUN: %build/bin/hetcc -O1 --offload-arch=cpu %s -o %t && %t
 #include "Inputs/storage.h"
 
+#include <filesystem>
 #include <sys/resource.h>
 
 constexpr auto create = storage::access::create;
@@ -81,6 +82,36 @@ static void key_value() {
   CHECK(fails_with("from 1 to 511 bytes", [&] { store.put("", "x").wait(); }));
 }
 
+// More stores than the addresses would hold, and a reader that dies.
+static void key_value_resources() {
+  for (int i = 0; i < 300; ++i) {
+    storage::open("kv:brief" + std::to_string(i), create);
+    std::filesystem::remove_all("brief" + std::to_string(i));
+  }
+  storage::descriptor store = storage::open("kv:steady", create);
+  std::string value(64 << 10, 'v');
+  store.put("k", value).wait();
+  CHECK(succeeds(spawn([] {
+    storage::descriptor held = storage::open(storage::open("kv:steady"), "k");
+    _exit(0);
+  })));
+  for (int i = 0; i < 50; ++i)
+    store.put("k", value).wait();
+  CHECK(std::filesystem::file_size("steady/data.mdb") < 1 << 20);
+}
+
+// It is closed after the main thread's own variables are gone.
+static void closing_at_exit() {
+  storage::create_zoned("late", 2, 1 << 20);
+  CHECK(succeeds(spawn([] {
+    static const auto log = storage::open("zoned:late", create);
+    static const std::string block(4096, 'e');
+    CHECK(!het_zone_append(log.get(), 0, block.data(), block.size(), nullptr));
+    exit(0); // NOLINT(concurrency-mt-unsafe)
+  })));
+  CHECK(storage::open("zoned:late").report().get()[0].written == 4096);
+}
+
 // A child flushes, fills its disk, and is killed.
 static void durability() {
   storage::create_zoned("log", 4, 1 << 20);
@@ -155,6 +186,8 @@ int main() {
   files();
   cancellation();
   key_value();
+  key_value_resources();
+  closing_at_exit();
   storage::create_zoned("zones", 4, 5 << 20);
   check_zones("zoned:zones");
   durability();

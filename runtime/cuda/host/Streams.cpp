@@ -82,11 +82,11 @@ public:
     });
   }
 
-  void call(std::function<void()> Function, cudaStream_t Stream) override {
+  void call(Callback Function, cudaStream_t Stream) override {
     Pool.post(1, /*Short=*/false,
               [Function = std::move(Function)](uint64_t, uint64_t) {
                 flushKernelOutput();
-                Function();
+                Function(cudaSuccess);
               });
     extend(Stream, Pool.ticket());
   }

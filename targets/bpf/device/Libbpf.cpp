@@ -25,6 +25,19 @@ Libbpf::Libbpf() {
 #undef HET_FIND
 }
 
+int Libbpf::note(libbpf_print_level Level, const char *Format, va_list Values) {
+  return Level == LIBBPF_WARN && !Warning[0]
+             ? vsnprintf(Warning, sizeof Warning, Format, Values)
+             : 0;
+}
+
+std::string Libbpf::describe(int Number) const {
+  char Text[128] = "";
+  libbpf_strerror(Number, Text, sizeof Text);
+  std::string Line(Warning, strcspn(Warning, "\n"));
+  return Line.empty() ? Text : Text + (" (" + Line + ")");
+}
+
 /// Loads a program that runs \p Probe and returns. Returns the error number.
 static int tryInstruction(const Libbpf &Api, bpf_insn Probe) {
   const bpf_insn Exit{BPF_JMP | BPF_EXIT, 0, 0, 0, 0};

@@ -6,6 +6,7 @@
 #include <bpf/libbpf.h>
 
 #include <mutex>
+#include <string>
 
 namespace het::runtime::bpf {
 
@@ -55,6 +56,7 @@ namespace het::runtime::bpf {
   X(libbpf_probe_bpf_map_type)                                                 \
   X(libbpf_probe_bpf_prog_type)                                                \
   X(libbpf_set_print)                                                          \
+  X(libbpf_strerror)                                                           \
   X(ring_buffer__consume)                                                      \
   X(ring_buffer__free)                                                         \
   X(ring_buffer__new)
@@ -70,14 +72,20 @@ struct Libbpf {
 #undef HET_DECLARE
   // NOLINTEND(bugprone-*,readability-identifier-naming)
 
+  /// An error number, which may be libbpf's own, and the first warning of this
+  /// thread's Silence.
+  std::string describe(int Number) const;
+
   /// Keeps libbpf from printing. The program may use libbpf too, so its own
   /// printer is put back afterwards.
   class Silence {
   public:
     explicit Silence(const Libbpf &Api)
-        : Api(Api), Held(PrinterMutex), Printer(Api.libbpf_set_print(nullptr)) {
+        : Api(Api), Held(PrinterMutex), Printer(Api.libbpf_set_print(note)) {}
+    ~Silence() {
+      Api.libbpf_set_print(Printer);
+      Warning[0] = '\0';
     }
-    ~Silence() { Api.libbpf_set_print(Printer); }
 
   private:
     const Libbpf &Api;
@@ -86,7 +94,10 @@ struct Libbpf {
   };
 
 private:
+  static int note(libbpf_print_level Level, const char *Format, va_list Values);
+
   static inline std::mutex PrinterMutex;
+  static inline thread_local char Warning[256];
 };
 
 /// Throws Error, naming the privilege or feature that kernels need and lack.

@@ -19,7 +19,7 @@ Object::Object(const Libbpf &Api, std::string_view Elf) : Api(Api) {
   Libbpf::Silence Quiet(Api);
   Handle = Api.bpf_object__open_mem(Elf.data(), Elf.size(), &Options);
   if (!Handle)
-    throw damaged("libbpf cannot open it: " + errorText());
+    throw damaged("libbpf cannot open it: " + Api.describe(errno));
 }
 
 Object::~Object() { Api.bpf_object__close(Handle); }
@@ -56,7 +56,7 @@ std::string Object::load(std::string_view Name, const MapHeap::Pin &Memory) {
     return "";
   }
   Log.resize(std::strlen(Log.c_str()));
-  return Log.empty() ? errorText(-Result) : explainRejection(Log);
+  return Log.empty() ? Api.describe(-Result) : explainRejection(Log);
 }
 
 } // namespace het::runtime::bpf

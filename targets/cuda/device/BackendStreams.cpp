@@ -57,31 +57,26 @@ public:
     cudart::require(Work->Shape.threads() <= Entry.maxThreads(),
                     cudaErrorLaunchOutOfResources);
     ContextScope Current(Owner);
-    if (Entry.needsBuffer())
+    if (Entry.needsBuffer()) {
       startWithBuffer(Entry, *Work, unwrap(Stream));
-    else
+      // The driver may read the arguments until then.
+      call([Work](cudaError_t) {}, Stream);
+    } else {
       succeed(Entry.start(*Work, siteOf(Entry), 0, unwrap(Stream)));
+    }
     if (Trace::instance() &&
         Api.streamSynchronize(unwrap(Stream)) == Result::Success)
       Work->finish(takeFailure());
   }
 
   void copy(const cudart::Copy &Work, cudaStream_t Stream) override {
-    // The driver, too, is done with pageable memory when it returns.
-    if (Work.To.Array || Work.From.Array) {
-      Copy3D Slice{sideOf(Work.From, Work.Height), sideOf(Work.To, Work.Height),
-                   Work.Width, Work.Height, 1};
-      return demand(Api.memcpy3DAsync, &Slice, unwrap(Stream));
-    }
-    DevicePointer To = toDevice(Work.To.Start),
-                  From = toDevice(Work.From.Start);
-    if (Work.Height == 1)
-      return demand(Api.memcpyAsync, To, From, Work.Width, unwrap(Stream));
-    Copy2D Rows{{.Start = From, .Pitch = Work.From.Pitch},
-                {.Start = To, .Pitch = Work.To.Pitch},
-                Work.Width,
-                Work.Height};
-    demand(Api.memcpy2DAsync, &Rows, unwrap(Stream));
+    if (!Work.To.Array && !Work.From.Array && Work.Height == 1)
+      return demand(Api.memcpyAsync, toDevice(Work.To.Start),
+                    toDevice(Work.From.Start), Work.Width, unwrap(Stream));
+    // The driver's 2D copy may refuse pitches that it did not choose.
+    Copy3D Slice{sideOf(Work.From, Work.Height), sideOf(Work.To, Work.Height),
+                 Work.Width, Work.Height, 1};
+    demand(Api.memcpy3DAsync, &Slice, unwrap(Stream));
   }
 
   void fill(cudart::Rows To, unsigned char Byte, size_t Width, size_t Height,
@@ -93,13 +88,13 @@ public:
              Height, unwrap(Stream));
   }
 
-  void call(std::function<void()> Function, cudaStream_t Stream) override {
-    using Callable = std::function<void()>;
-    auto *Held = new Callable(std::move(Function));
-    auto Run = [](void *Data) {
-      (*std::unique_ptr<Callable>(static_cast<Callable *>(Data)))();
+  void call(Callback Function, cudaStream_t Stream) override {
+    auto *Held = new Callback(std::move(Function));
+    auto Run = [](StreamHandle, Result Status, void *Data) {
+      (*std::unique_ptr<Callback>(static_cast<Callback *>(Data)))(
+          static_cast<cudaError_t>(Status));
     };
-    Result Code = attempt(Api.launchHostFunc, unwrap(Stream), Run, Held);
+    Result Code = attempt(Api.streamAddCallback, unwrap(Stream), Run, Held, 0);
     if (Code != Result::Success)
       delete Held;
     succeed(Code);

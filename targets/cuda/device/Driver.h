@@ -19,7 +19,6 @@ using FunctionHandle = struct OpaqueFunction *;
 using StreamHandle = struct OpaqueStream *;
 using EventHandle = struct OpaqueEvent *;
 using ArrayHandle = struct OpaqueArray *;
-using HostFunction = void (*)(void *);
 
 // The driver's enumerations are as wide as an int.
 enum class Result : unsigned {
@@ -31,6 +30,8 @@ enum class Result : unsigned {
   NotFound = 500,
   NotReady = 600,
 };
+
+using StreamCallback = void (*)(StreamHandle, Result, void *);
 
 enum class DeviceAttribute : unsigned {
   SharedBytes = 8,
@@ -75,18 +76,6 @@ enum class Advice : unsigned {};
 
 struct Uuid {
   char Bytes[16];
-};
-
-struct Copy2D {
-  struct Side {
-    size_t X = 0, Y = 0;
-    MemoryType Type = MemoryType::Unified;
-    void *Host = nullptr;
-    DevicePointer Start = 0;
-    void *Array = nullptr;
-    size_t Pitch = 0;
-  } From, To;
-  size_t Width, Height;
 };
 
 struct Copy3D {

@@ -16,7 +16,8 @@ public:
       : Code(share(Code)), File(File), Link(Link) {}
 
   ~Attachment() override {
-    // libbpf would also disable a perf event that a pin should keep going.
+    // libbpf would also disable a perf event that a pin should keep going. This
+    // way it leaves that event's descriptor open, and has no call to close it.
     if (Link && IsPinned)
       libbpf().bpf_link__disconnect(Link);
     if (!Link || IsPinned)

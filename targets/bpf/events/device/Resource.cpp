@@ -41,7 +41,7 @@ Error refusal(const std::string &What, int Number) {
   std::string Text = "cannot " + What + ": ";
   if (Number != EPERM && Number != EACCES)
     return {Number == ENOMEM ? HET_ERROR_OUT_OF_MEMORY : HET_ERROR_DEVICE,
-            Text + errorText(Number)};
+            Text + libbpf().describe(Number)};
   return {HET_ERROR_NO_DEVICE, Text + whyForbidden()};
 }
 

@@ -7,20 +7,6 @@ using std::to_string;
 
 namespace {
 
-struct Side {
-  size_t X, Y;
-  int Type;
-  void *Host;
-  char *Device;
-  void *Array;
-  size_t Pitch;
-};
-
-struct Copy2D {
-  Side From, To;
-  size_t Width, Height;
-};
-
 std::string placeOf(int Handle) {
   require(Handle == -1 || Handle >= FirstHandle,
           "a location is a device's handle, or the host");
@@ -49,7 +35,7 @@ Status cuDriverGetVersion(int *Version) {
   return Ok;
 }
 
-Status cuDeviceGetUuid(char *Bytes, int Handle) {
+Status cuDeviceGetUuid_v2(char *Bytes, int Handle) {
   ENTER(false);
   std::memset(Bytes, Handle, 16);
   return Ok;
@@ -180,8 +166,11 @@ Status cuMemAdvise(void *Address, size_t Bytes, int Advice, int Handle) {
   return reported("advice " + to_string(Advice) + " for " + placeOf(Handle));
 }
 
-Status cuStreamAttachMemAsync(Stream *Queue, void *, size_t, unsigned Flags) {
+Status cuStreamAttachMemAsync(Stream *Queue, char *Start, size_t Bytes,
+                              unsigned Flags) {
   ENTER(true);
+  if (Bytes && Bytes != Fake.Memory.at(Start).Bytes)
+    return InvalidValue;
   return reported("attach " + to_string(Flags) + resolve(Queue)->where());
 }
 
@@ -190,18 +179,6 @@ Status cuMemcpyAsync(void *To, void *From, size_t Bytes, Stream *Queue) {
   std::memcpy(To, From, Bytes);
   return reported("copy " + to_string(Bytes) + " bytes from " +
                   kindOf(From, Bytes) + " to " + kindOf(To, Bytes) +
-                  resolve(Queue)->where());
-}
-
-Status cuMemcpy2DAsync_v2(const Copy2D *Work, Stream *Queue) {
-  ENTER(true);
-  const auto &[From, To, Width, Height] = *Work;
-  for (const Side &Each : {From, To})
-    require(Each.Type == 4 && !Each.X && !Each.Y && Each.Pitch >= Width,
-            "rows are in unified memory, and do not overlap");
-  for (size_t Y = 0; Y < Height; ++Y)
-    std::memcpy(To.Device + Y * To.Pitch, From.Device + Y * From.Pitch, Width);
-  return reported("copy " + to_string(Height) + " rows" +
                   resolve(Queue)->where());
 }
 
@@ -260,9 +237,12 @@ Status cuStreamWaitEvent(Stream *Queue, Event *Mark, unsigned) {
   return reported("follow an event" + resolve(Queue)->where());
 }
 
-Status cuLaunchHostFunc(Stream *Queue, void (*Run)(void *), void *Data) {
+Status cuStreamAddCallback(Stream *Queue, void (*Run)(Stream *, Status, void *),
+                           void *Data, unsigned) {
   ENTER(true);
-  resolve(Queue)->Queue.push_back({0, nullptr, nullptr, [=] { Run(Data); }});
+  Stream *Own = resolve(Queue);
+  Own->Queue.push_back(
+      {0, nullptr, nullptr, [=] { Run(Queue, Own->Owner->Sticky, Data); }});
   return Ok;
 }
 

@@ -22,7 +22,7 @@ struct Sampled : Object {
 struct Side {
   size_t X, Y, Z, Level;
   int Type;
-  void *Host, *Device;
+  char *Host, *Device;
   Array *Handle;
   void *Reserved;
   size_t Pitch, Height;
@@ -94,6 +94,11 @@ Status cuArrayDestroy(Array *Given) {
 
 Status cuMemcpy3DAsync_v2(const Copy3D *Work, Stream *Queue) {
   ENTER(true);
+  const auto &[From, To, Width, Height, Depth] = *Work;
+  if (!From.Handle && !To.Handle)
+    for (size_t Y = 0; Y < Height; ++Y)
+      std::memcpy(To.Device + Y * To.Pitch, From.Device + Y * From.Pitch,
+                  Width);
   report("copy " + to_string(Work->Width) + "x" + to_string(Work->Height) +
          " from " + describe(Work->From, *Work) + " to " +
          describe(Work->To, *Work) + resolve(Queue)->where());
