@@ -125,6 +125,8 @@ private:
     Build.Code.BpfProfile = Options.BpfProfile;
     Build.Code.LibraryDir = Options.privateDir();
     Build.Code.PassPlugins = Code.PassPlugins;
+    Build.Code.ChecksBarriers =
+        Clang.getLangOpts().Sanitize.has(SanitizerKind::Unreachable);
     Build.Code.VerifyEach = Code.VerifyEach;
     Build.OneThread = needsProcessToItself(Job.Arguments);
     Build.SeparateObjects =

@@ -7,7 +7,7 @@ add_library(het_compiler OBJECT
   ViewPipeline.cpp Vocabulary.cpp CountedLoop.cpp Divergence.cpp Regions.cpp
   ThreadState.cpp TargetMetadata.cpp Cuts.cpp Locals.cpp Warps.cpp
   InexactMath.cpp Pinned.cpp Versions.cpp InlineMath.cpp KernelCode.cpp LibraryMath.cpp
-  Schedule.cpp SharedAtomics.cpp WideConversions.cpp
+  CheckBarriers.cpp Schedule.cpp SharedAtomics.cpp WideConversions.cpp
   boundary/Accesses.cpp boundary/Assume.cpp boundary/DeadArguments.cpp
   boundary/Explain.cpp boundary/Expose.cpp boundary/Exposer.cpp
   boundary/Facts.cpp boundary/HostModel.cpp boundary/HostValues.cpp

@@ -18,6 +18,11 @@ GlobalSet reachableFrom(
     llvm::ArrayRef<llvm::GlobalValue *> Roots,
     llvm::function_ref<bool(const llvm::GlobalValue &)> Enter = nullptr);
 
+/// The functions with an instruction that is \p Wanted, and all their callers.
+llvm::DenseSet<const llvm::Function *>
+functionsReaching(llvm::Module &View,
+                  llvm::function_ref<bool(const llvm::Instruction &)> Wanted);
+
 /// Inlines into \p F, again and again, the calls to definitions that \p Wanted
 /// picks. Returns the first such call that had to stay, because it is recursive
 /// or \p F has grown past \p MaxInstructions; null if none did.

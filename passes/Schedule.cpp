@@ -63,20 +63,6 @@ bool needsThread(const Instruction &I) {
   return Needs;
 }
 
-DenseSet<const Function *>
-functionsReaching(Module &View,
-                  function_ref<bool(const Instruction &)> Wanted) {
-  SetVector<const Function *> Found;
-  for (const Function &F : View)
-    if (any_of(instructions(F), Wanted))
-      Found.insert(&F);
-  for (size_t Index = 0; Index < Found.size(); ++Index)
-    for (const User *U : Found[Index]->users())
-      if (const auto *Call = dyn_cast<CallBase>(U))
-        Found.insert(Call->getFunction());
-  return {Found.begin(), Found.end()};
-}
-
 } // namespace
 
 Scheduler::Scheduler(Module &View, StringRef Yield)

@@ -31,6 +31,8 @@ struct CodeOptions {
   std::vector<std::string> PassPlugins;
   /// Whether to run the IR verifier after every nested pass.
   bool VerifyEach = false;
+  /// After -fsanitize=undefined.
+  bool ChecksBarriers = false;
   /// False after -fno-het-opt.
   bool AcrossBoundary = true;
   /// Whether the module is the executable's, whose other objects name only what

@@ -179,14 +179,19 @@ void keepLiveValues(ThreadState &State) {
 
 } // namespace
 
-GlobalVariable *createThreadArray(Module &M, Type *Element, Align Alignment) {
-  Type *Array = ArrayType::get(Element, abi::MaxBlockThreads);
+GlobalVariable *createSharedVariable(Module &M, Type *Held, StringRef Name) {
   auto *Variable =
-      new GlobalVariable(M, Array, false, GlobalValue::InternalLinkage,
-                         UndefValue::get(Array), ThreadArrayName);
-  Variable->setAlignment(Alignment);
+      new GlobalVariable(M, Held, false, GlobalValue::InternalLinkage,
+                         UndefValue::get(Held), Name);
   Variable->setExternallyInitialized(true);
   Variable->addAttribute(SharedAttr);
+  return Variable;
+}
+
+GlobalVariable *createThreadArray(Module &M, Type *Element, Align Alignment) {
+  GlobalVariable *Variable = createSharedVariable(
+      M, ArrayType::get(Element, abi::MaxBlockThreads), ThreadArrayName);
+  Variable->setAlignment(Alignment);
   return Variable;
 }
 

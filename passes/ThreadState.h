@@ -39,6 +39,9 @@ struct ThreadState {
 /// The blocks at whose start \p I is live.
 llvm::SmallPtrSet<llvm::BasicBlock *, 16> blocksWhereLive(llvm::Instruction &I);
 
+/// A new variable that a block's threads share, with no first value.
+llvm::GlobalVariable *createSharedVariable(llvm::Module &M, llvm::Type *Held,
+                                           llvm::StringRef Name);
 /// A new shared array with one \p Element for each thread.
 llvm::GlobalVariable *createThreadArray(llvm::Module &M, llvm::Type *Element,
                                         llvm::Align Alignment);

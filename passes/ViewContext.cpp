@@ -1,5 +1,6 @@
 #include "passes/ViewContext.h"
 #include "passes/CallGraph.h"
+#include "passes/CheckBarriers.h"
 #include "passes/DeviceFunctions.h"
 #include "passes/Diagnostic.h"
 #include "passes/InexactMath.h"
@@ -143,6 +144,8 @@ Expected<ViewContext> ViewContext::create(Module &View, StringRef Name,
 }
 
 void ViewContext::simplify() {
+  if (Options->ChecksBarriers && For->linksIntoHost())
+    checkBarriers(*View);
   cutDeepCallChains(*View);
   if (any_of(*View, isPortable) || !entriesOf(*View).empty())
     Pipeline->simplify(*View, For->levelFor(Options->Level));
