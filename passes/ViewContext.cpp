@@ -54,6 +54,22 @@ void cutDeepCallChains(Module &View) {
   }
 }
 
+/// A kernel is a few wrappers around the user's body, which LLVM would simplify
+/// again inside each.
+void inlineBodiesFirst(Function &Wrapper) {
+  constexpr unsigned MaxWrapperSize = 40;
+  if (Wrapper.size() != 1 || Wrapper.getInstructionCount() > MaxWrapperSize)
+    return;
+  for (Instruction &I : instructions(Wrapper))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (Function *Body = Call->getCalledFunction();
+          Body && Body->hasLocalLinkage() && Body->hasOneUse() &&
+          isPortable(*Body) && !Body->hasFnAttribute(Attribute::NoInline)) {
+        Body->addFnAttr(Attribute::AlwaysInline);
+        inlineBodiesFirst(*Body);
+      }
+}
+
 /// Messages stay on the host; the device reports only a number.
 void numberFailures(Lowering &Job) {
   Module &View = Job.View;
@@ -147,6 +163,9 @@ void ViewContext::simplify() {
   if (Options->ChecksBarriers && For->linksIntoHost())
     checkBarriers(*View);
   cutDeepCallChains(*View);
+  if (For->levelFor(Options->Level) != OptimizationLevel::O0)
+    for (Function *Kernel : kernelsOf(*View))
+      inlineBodiesFirst(*Kernel);
   if (any_of(*View, isPortable) || !entriesOf(*View).empty())
     Pipeline->simplify(*View, For->levelFor(Options->Level));
   else

@@ -19,7 +19,7 @@ using namespace llvm;
 namespace het {
 namespace {
 
-constexpr size_t MaxHelperSize = 400, MaxCallerSize = 10000;
+constexpr size_t MaxHelperSize = 400, MaxCallerSize = 10000, MaxEnds = 16;
 
 using FunctionSet = SmallSetVector<const Function *, 8>;
 
@@ -74,8 +74,14 @@ private:
     auto Passes = [&](Instruction &I) { return passes(I, IsQuiet, OnTheWay); };
     if (!Passes(Start))
       return;
-    auto Stops = stopsAfter(
-        Start, [&](Instruction &I) { return !IsEnd(I) && Passes(I); });
+    // A launch that fails to configure is skipped, so one path passes them all.
+    unsigned Ends = 0;
+    auto Stops = stopsAfter(Start, [&](Instruction &I) {
+      if (!IsEnd(I))
+        return Ends < MaxEnds && Passes(I);
+      ++Ends;
+      return false;
+    });
     if (count_if(Stops, [&](Instruction *Stop) {
           return IsEnd(*Stop) && Passes(*Stop);
         }))

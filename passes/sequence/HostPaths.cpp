@@ -18,8 +18,8 @@ SmallVector<Instruction *> walk(SmallVector<Instruction *> Starts,
                                 InstructionTest Passes) {
   SmallSetVector<Instruction *, 8> Stops;
   SmallPtrSet<BasicBlock *, 16> Seen;
-  while (!Starts.empty()) {
-    Instruction *At = Starts.pop_back_val();
+  for (size_t Next = 0; Next < Starts.size(); ++Next) {
+    Instruction *At = Starts[Next];
     while (!At->isTerminator() && Passes(*At))
       At = At->getNextNode();
     if (isa<UnreachableInst>(At))
@@ -29,8 +29,7 @@ SmallVector<Instruction *> walk(SmallVector<Instruction *> Starts,
       continue;
     }
     // An invoke's first successor is where it returns to.
-    for (unsigned Index = isa<InvokeInst>(At) ? 1 : At->getNumSuccessors();
-         Index--;)
+    for (unsigned Index : seq(isa<InvokeInst>(At) ? 1 : At->getNumSuccessors()))
       if (Seen.insert(At->getSuccessor(Index)).second)
         Starts.push_back(&*At->getSuccessor(Index)->getFirstNonPHIIt());
   }

@@ -12,7 +12,8 @@ namespace het {
 using InstructionTest = llvm::function_ref<bool(llvm::Instruction &)>;
 
 /// On each path after \p From, the first instruction that \p Passes refuses or
-/// that leaves the function. A call that passes is taken not to throw.
+/// that leaves the function, nearest first. A call that passes is taken not to
+/// throw.
 llvm::SmallVector<llvm::Instruction *> stopsAfter(llvm::Instruction &From,
                                                   InstructionTest Passes);
 /// The same from the start of \p F.

@@ -29,6 +29,8 @@ constexpr ProcessorLevel Levels[LevelCount] = {
 
 /// How much faster an item is in a gang, at a guess on the low side.
 constexpr unsigned GangSpeedup = 8;
+/// Past this many instructions, LLVM's vectorisers take seconds.
+constexpr unsigned MaxVectorizedSize = 20000;
 
 // Kernels have been through LLVM's simplification, so these only tidy up the
 // loops that were put around them.
@@ -79,6 +81,13 @@ void keepDivisionsScalar(Function &F) {
       addStringMetadataToLoop(Around, "llvm.loop.isvectorized", 1);
 }
 
+bool isLarge(const Lowering &Job) {
+  constexpr size_t InstructionsAroundKernel = 100, SecondsOfWork = 15000;
+  return Job.View.getInstructionCount() +
+             Job.Kernels.size() * InstructionsAroundKernel >
+         SecondsOfWork;
+}
+
 /// What a function, with its callees, makes of the processor.
 struct Demands {
   explicit Demands(Function &Entry) {
@@ -106,7 +115,8 @@ struct Demands {
 
 LevelBuilder::LevelBuilder(Lowering &Job)
     : Job(Job), Vectorizes(Job.Options.Level.getSpeedupLevel() > 1 &&
-                           !Job.Options.Level.isOptimizingForSize()) {}
+                           !Job.Options.Level.isOptimizingForSize()),
+      IsLarge(isLarge(Job)) {}
 
 unsigned LevelBuilder::levelsFor(Function &Kernel) const {
   bool IsBaseline = Kernel.getFnAttribute("target-cpu").getValueAsString() ==
@@ -177,7 +187,9 @@ void LevelBuilder::buildLoops(Function &Kernel, bool MayWait,
     if (How.widestGang() > 1)
       WithGangs.insert(&Entry);
     // LLVM would take long over the many regions between a warp's waits.
-    if (Plans.usesWarps() && How.widestGang() == 1)
+    if (IsLarge && Vectorizes && Level == 0 && Count > 1)
+      Efforts[&Entry] = Effort::Least;
+    else if (Plans.usesWarps() && How.widestGang() == 1)
       Efforts[&Entry] = Level + 1 < Count && Plans.canHaveGangs()
                             ? Effort::Least
                             : Effort::Tidy;
@@ -234,7 +246,7 @@ void LevelBuilder::optimize(MutableArrayRef<LoweredKernel> Kernels) {
       continue;
     }
     Job.Pipeline.run(F, TidyPasses);
-    if (Worth == Effort::Full) {
+    if (Worth == Effort::Full && F.getInstructionCount() <= MaxVectorizedSize) {
       keepDivisionsScalar(F);
       Job.Pipeline.run(F, LoopPasses);
     }
@@ -249,7 +261,7 @@ void LevelBuilder::optimize(MutableArrayRef<LoweredKernel> Kernels) {
       Function *&Entry = Kernel.Levels[Index];
       Demands Own(*Entry);
       if (!WithGangs.contains(Entry) && Own.VectorBits <= Widest &&
-          !(Index == 1 && Own.HasNewOperations))
+          !(Index == 1 && (Own.HasNewOperations || IsLarge)))
         Entry = nullptr;
       Widest = std::max(Widest, Own.VectorBits);
     }

@@ -34,6 +34,8 @@ private:
 
   Lowering &Job;
   bool Vectorizes;
+  /// Whether there is so much code that the baseline's is not worth its time.
+  bool IsLarge;
   llvm::DenseSet<const llvm::Function *> WithGangs;
   llvm::DenseMap<const llvm::Function *, Effort> Efforts;
   /// For each level, the copy of each function that is called.
