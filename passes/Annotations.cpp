@@ -53,7 +53,9 @@ std::vector<Annotation> takeAnnotations(Module &M, StringRef Name) {
       Others.push_back(cast<Constant>(Entry));
   if (Taken.empty())
     return Taken;
-  M.getNamedGlobal(Annotations)->eraseFromParent();
+  GlobalVariable *Old = M.getNamedGlobal(Annotations);
+  Old->replaceAllUsesWith(PoisonValue::get(Old->getType()));
+  Old->eraseFromParent();
   if (!Others.empty()) {
     auto *Type = ArrayType::get(Others.front()->getType(), Others.size());
     (new GlobalVariable(M, Type, false, GlobalValue::AppendingLinkage,

@@ -180,6 +180,11 @@ private:
       return errorAt(Site, "this launch has been optimised beyond recognition",
                      "give hetcc the source, or IR that was made with -Xclang "
                      "-disable-llvm-passes");
+    if (any_of(Site.args(), [&](Value *Operand) {
+          return Operand->getType() != PointerType::get(M.getContext(), 0);
+        }))
+      return errorAt(Site, "'" + SiteMarker + "' is misused",
+                     "its operands are plain pointers");
     CallBase *Call = Calls.front();
     Value *Id = Site.getArgOperand(Body);
     auto *Known = dyn_cast<Function>(Id->stripPointerCastsAndAliases());

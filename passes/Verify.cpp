@@ -206,6 +206,14 @@ Error verifyTargets(const Module &M) {
                          "'" + sourceNameOf(G) + "' has unknown target '" +
                              targetOf(G) + "'",
                          "list the target in !het.targets"));
+  for (const Function &F : M)
+    if (StringRef Features =
+            F.getFnAttribute("het-target-features").getValueAsString();
+        !Features.empty() && any_of(split(Features, ','), [](StringRef Each) {
+          return !Each.starts_with('+') && !Each.starts_with('-');
+        }))
+      Errors.add(errorAt(F, "'" + sourceNameOf(F) + "' has malformed features",
+                         "each starts with + or -"));
   return Errors.take();
 }
 

@@ -18,7 +18,9 @@ SmallVector<uint64_t> likelyValuesOf(Value *Start) {
        ++Next) {
     Value *V = Seen[Next];
     if (auto *Number = dyn_cast<ConstantInt>(V)) {
-      Found.insert(Number->getLimitedValue());
+      if (uint64_t Size = Number->getLimitedValue();
+          Size && Size <= abi::MaxBlockThreads)
+        Found.insert(Size);
     } else if (isa<PHINode, ZExtInst, SExtInst, TruncInst, FreezeInst>(V)) {
       Seen.insert_range(cast<User>(V)->operand_values());
     } else if (auto *Choice = dyn_cast<SelectInst>(V)) {
@@ -35,8 +37,6 @@ SmallVector<uint64_t> likelyValuesOf(Value *Start) {
           Seen.insert(Store->getValueOperand());
     }
   }
-  Found.remove_if(
-      [](uint64_t Size) { return Size - 1 >= abi::MaxBlockThreads; });
   return {Found.begin(), Found.end()};
 }
 
