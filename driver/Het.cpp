@@ -95,9 +95,9 @@ constexpr Tool Tools[] = {
      runCsv},
 };
 
-void printUsage(raw_ostream &OS) {
+void printUsage(raw_ostream &OS, ArrayRef<Tool> Listed = Tools) {
   OS << "usage:\n";
-  for (const Tool &Each : Tools)
+  for (const Tool &Each : Listed)
     OS << "  het " << Each.Name << ' ' << Each.Operands << "\n      "
        << Each.Purpose << '\n';
 }
@@ -123,6 +123,11 @@ int main(int Count, const char **Words) {
       (Count == 2 && !Chosen->Operands.ends_with("]"))) {
     printUsage(errs());
     return 1;
+  }
+  if (Count == 3 && is_contained({"--help", "-h"}, StringRef(Words[2])) &&
+      !Chosen->Purpose.ends_with("--help")) {
+    printUsage(outs(), *Chosen);
+    return 0;
   }
   if (Error E = Chosen->Run({Words + 2, Words + Count})) {
     WithColor::error(errs(), "het") << toString(std::move(E)) << '\n';

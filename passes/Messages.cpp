@@ -15,6 +15,11 @@ Remark describe(const DiagnosticInfo &Info) {
           dyn_cast<DiagnosticInfoOptimizationBase>(&Info)) {
     Placed = Optimization;
     Text = Optimization->getMsg();
+    // As clang ends its own remarks.
+    if (Optimization->isPassed() || Optimization->isMissed())
+      Text +=
+          formatv(" [-Rpass{0}={1}]", Optimization->isMissed() ? "-missed" : "",
+                  Optimization->getPassName());
   } else if (const auto *Refusal = dyn_cast<DiagnosticInfoUnsupported>(&Info)) {
     Placed = Refusal;
     Text = Refusal->getMessage().str();

@@ -1,4 +1,5 @@
 #include "runtime/Installation.h"
+#include "runtime/Error.h"
 
 #include <dlfcn.h>
 #include <filesystem>
@@ -37,6 +38,16 @@ std::string findInstalledFile(std::string_view Name,
           Folder.is_absolute() && Has(Folder))
         return Folder / Name;
   return "";
+}
+
+void requireSameRuntime(void *Library) {
+  void *Called = dlsym(RTLD_DEFAULT, "het_error_message");
+  if (!Called)
+    Called = dlsym(Library, "het_error_message");
+  if (Called && Called != reinterpret_cast<void *>(het_error_message))
+    throw Error(HET_ERROR_NO_IMAGE,
+                "hetcc's standard kernels cannot reach the runtime inside this "
+                "program; link libhet.a with -rdynamic, or use libhet.so");
 }
 
 } // namespace het::runtime

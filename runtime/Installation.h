@@ -11,4 +11,7 @@ namespace het::runtime {
 std::string findInstalledFile(std::string_view Name,
                               std::string_view LibraryDir);
 
+/// Throws Error if \p Library, from dlopen, calls another copy of the runtime.
+void requireSameRuntime(void *Library);
+
 } // namespace het::runtime

@@ -350,9 +350,11 @@ het_csv_kernel_ standardCsvKernel(het_value_type Type,
     throw Error(HET_ERROR_NO_IMAGE,
                 "het_read_csv needs hetcc's lib/het/libhet_standard.so; "
                 "install hetcc, or put it on the PATH");
+  const Library Standard(Path.c_str());
+  requireSameRuntime(Standard.Handle);
   het_csv_kernel_ Found{};
   reinterpret_cast<void (*)(het_value_type, het_csv_kernel_ *)>(
-      Library(Path.c_str()).find("__het_csv_kernel"))(Type, &Found);
+      Standard.find("__het_csv_kernel"))(Type, &Found);
   return Found;
 }
 

@@ -5,7 +5,7 @@
 //
 // The same under ThreadSanitizer, on both sides and in every mode.
 // RUN: %hetcc -O2 -g --offload-arch=bpf -c %s -o %t.o
-// RUN: clang++ -fsanitize=thread -fuse-ld=lld %t.o %build/test/service/libhet_tsan.a -o %t.tsan
+// RUN: clang++ -fsanitize=thread -fuse-ld=lld %t.o %build/test/runtime/libhet_tsan.a -o %t.tsan
 // DEFINE: %{tsan} = env TSAN_OPTIONS=halt_on_error=1 %python -S %source/test/service_harness.py %build/test/hetd_tsan --queue-depth 4 --
 // RUN: %{tsan} %t.tsan 4 3000
 // RUN: %{tsan} env HET_MEMORY=dma %t.tsan 2 300

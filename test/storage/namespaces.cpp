@@ -104,6 +104,9 @@ static void key_value_resources() {
 static void closing_at_exit() {
   storage::create_zoned("late", 2, 1 << 20);
   CHECK(succeeds(spawn([] {
+    // This runs after the close, and before a check for leaks, which would miss
+    // the parent's threads.
+    atexit([] { _exit(0); });
     static const auto log = storage::open("zoned:late", create);
     static const std::string block(4096, 'e');
     CHECK(!het_zone_append(log.get(), 0, block.data(), block.size(), nullptr));

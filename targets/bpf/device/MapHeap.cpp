@@ -14,17 +14,16 @@ using abi::bpf::MaxArrayBytes;
 
 constexpr int Access = PROT_READ | PROT_WRITE;
 /// Headers before Linux 6.9 lack the name.
-const auto ArenaMap = std::bit_cast<bpf_map_type>(33);
+constexpr uint32_t ArenaMap = 33;
 
-static Descriptor createMap(const Libbpf &Api, bpf_map_type Type,
-                            uint32_t KeyBytes, uint32_t ValueBytes,
-                            uint32_t Entries) {
+static Descriptor createMap(const Libbpf &Api, uint32_t Type, uint32_t KeyBytes,
+                            uint32_t ValueBytes, uint32_t Entries) {
   bpf_map_create_opts Options{};
   Options.sz = sizeof Options;
   Options.map_flags = BPF_F_MMAPABLE;
-  return Descriptor(
-      Api.bpf_map_create(Type, std::string(abi::bpf::HeapMap).c_str(), KeyBytes,
-                         ValueBytes, Entries, &Options));
+  return Descriptor(Api.bpf_map_create(
+      static_cast<bpf_map_type>(Type), std::string(abi::bpf::HeapMap).c_str(),
+      KeyBytes, ValueBytes, Entries, &Options));
 }
 
 MapHeap::MapHeap(const Libbpf &Api, bool (*WantsArena)(),
