@@ -19,7 +19,7 @@ packages="ninja-build python3 clang-22 lld-22 llvm-22-dev
   libfast-float-dev liblmdb-dev liburing-dev libzbd-dev"
 if [ "$goal" = test ]; then
   packages="$packages gdb qemu-system-x86 busybox-static cpio iproute2 xz-utils
-    ccache meson pkgconf openmpi-bin libopenmpi-dev"
+    ccache clangd-22 meson pkgconf openmpi-bin libopenmpi-dev"
 fi
 # shellcheck disable=SC2086 # One word for each package.
 cmake/install-packages.sh $packages

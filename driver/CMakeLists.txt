@@ -5,7 +5,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(hetcc
-  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Main.cpp Report.cpp Reproducer.cpp
+  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Lto.cpp Main.cpp Report.cpp Reproducer.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
   BpfJob.cpp CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
   libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp
@@ -80,7 +80,7 @@ endforeach()
 install(DIRECTORY ${toolkit} DESTINATION lib/het)
 
 add_executable(het BpfBytes.cpp BpfRun.cpp BpfTools.cpp
-  CallGraph.cpp CatalogTool.cpp CsvTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
+  CallGraph.cpp CatalogTool.cpp Clangd.cpp CsvTool.cpp Het.cpp Inspect.cpp ../passes/Records.cpp ../passes/catalog/Files.cpp)
 target_include_directories(het SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(het PRIVATE HET_VERSION="${PROJECT_VERSION}")
 # Loading libLLVM.so, or even libstdc++.so, takes longer than most tools run.

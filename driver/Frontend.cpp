@@ -6,6 +6,7 @@
 #include "driver/BpfJob.h"
 #include "driver/CudaSource.h"
 #include "driver/Instance.h"
+#include "driver/Lto.h"
 #include "driver/Report.h"
 #include "driver/SourceFacts.h"
 #include "passes/Form.h"
@@ -160,7 +161,7 @@ private:
           if (FitsBpf)
             addBpfFitting(Passes);
           addDriverStep(
-              Passes, [this](auto &, auto &) { return end(); }, State);
+              Passes, [this](auto &M, auto &) { return end(M); }, State);
         });
   }
 
@@ -193,6 +194,14 @@ private:
            Language::LLVM_IR;
   }
 
+  bool isForFullLto() const {
+    const CodeGenOptions &Code = Clang.getCodeGenOpts();
+    return Code.PrepareForLTO && !Code.PrepareForThinLTO && hasSource() &&
+           Wanted == Product::Host && !Options.BpfProfile &&
+           State->Options.Code.optimizesAcrossBoundary() &&
+           mayDeferToLink(Job.Arguments);
+  }
+
   Error begin(llvm::Module &M) {
     State->Options.RemarkFilter = M.getContext().getDiagHandlerPtr();
     bool HasDeviceCode = Cuda || isHeterogeneous(M);
@@ -221,6 +230,8 @@ private:
       State->Stopped = true;
       if (!FitsBpf && (hasSource() || !Job.Bitcode.empty()))
         return dropLines(M);
+    } else if (isForFullLto()) {
+      Carried = placedCopyOf(M, State->Targets, Code);
     }
     return Error::success();
   }
@@ -231,7 +242,9 @@ private:
     return Error::success();
   }
 
-  Error end() {
+  Error end(llvm::Module &M) {
+    if (!Carried.empty())
+      carryForLink(M, Carried);
     for (const BuiltTarget &Each : State->Built)
       report(Clang.getDiagnostics(), Each.Notices);
     return Error::success();
@@ -241,6 +254,7 @@ private:
   SharedCompilation State = std::make_shared<Compilation>();
   Product Wanted = Product::Host;
   bool AddedLines = false;
+  std::string Carried;
   const bool FitsBpf = hasBpfProfile(Clang.getInvocation(), Options);
 };
 

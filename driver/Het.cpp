@@ -5,6 +5,7 @@
 #include "driver/BpfTools.h"
 #include "driver/CallGraph.h"
 #include "driver/CatalogTool.h"
+#include "driver/Clangd.h"
 #include "driver/CsvTool.h"
 #include "driver/Inspect.h"
 
@@ -59,6 +60,13 @@ Error runCatalog(ArrayRef<const char *> Words) {
   return het::runCatalogTool(Words, libraryDir());
 }
 
+Error runClangd(ArrayRef<const char *> Words) {
+  if (!Words.empty())
+    return createStringError("'het clangd' takes no arguments");
+  het::printClangdConfiguration(libraryDir(), outs());
+  return Error::success();
+}
+
 Error runCsv(ArrayRef<const char *> Words) try {
   het::runCsvTool(Words, libraryDir());
   return Error::success();
@@ -93,6 +101,8 @@ constexpr Tool Tools[] = {
     {"csv", "[--stats] [OPTION...] FILE",
      "Print a CSV file's numbers, or its size and column sums; see --help",
      runCsv},
+    {"clangd", "[> .clangd]",
+     "Print the settings that clangd needs in a project", runClangd},
 };
 
 void printUsage(raw_ostream &OS, ArrayRef<Tool> Listed = Tools) {

@@ -3,6 +3,7 @@
 
 #include "driver/BpfJob.h"
 #include "driver/Link.h"
+#include "driver/Lto.h"
 #include "driver/Planner.h"
 #include "driver/Report.h"
 #include "driver/Reproducer.h"
@@ -118,13 +119,24 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
   if (Bpf.leavesNothingToDo())
     return true;
 
-  Planner Clang(Diagnostics);
+  Planner Clang(Diagnostics), Again(Diagnostics);
   std::unique_ptr<clang::driver::Compilation> Plan =
       Clang.plan(Options.ClangArguments);
   if (!Plan)
     return false;
   if (Plan->getJobs().empty())
     return true;
+
+  // The first plan owns the temporary files of the second.
+  std::unique_ptr<clang::driver::Compilation> First;
+  std::vector<std::string> Merging;
+  if (Workspace Early{Options, *Plan, Diagnostics};
+      !Early.check(withCarriedModules(Early).moveInto(Merging)))
+    return false;
+  if (!Merging.empty())
+    First = std::exchange(Plan, Again.plan(Merging));
+  if (!Plan)
+    return false;
 
   Workspace Work{Options, *Plan, Diagnostics};
   std::vector<std::string> Targets;

@@ -54,7 +54,8 @@ if not shutil.which("ptxas") and os.path.exists("/usr/local/cuda/bin/ptxas"):
     config.environment["PATH"] += os.pathsep + "/usr/local/cuda/bin"
 if os.path.exists("/usr/local/cuda/include/cccl"):
     config.available_features.add("toolkit")
-for tool in ["bpftool", "ccache", "gdb", "meson", "mpirun", "pkg-config", "ptxas"]:
+tools = "bpftool ccache clangd-22 gdb meson mpirun pkg-config ptxas"
+for tool in tools.split():
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
 config.substitutions.append(("%{path}", config.environment["PATH"]))
