@@ -1,6 +1,7 @@
 #include "driver/Compile.h"
 #include "driver/Frontend.h"
 #include "driver/Link.h"
+#include "passes/Merge.h"
 #include "passes/Steps.h"
 #include "passes/View.h"
 
@@ -155,6 +156,7 @@ private:
     Job.Arguments = Each.arguments();
     Job.How = Each.generatesCode() ? How : CompileJob::Alone;
     Job.IsWholeProgram = IsWholeProgram && Units.size() == 1;
+    Job.FeedsLink = ForLink;
     Job.IsLast = Units.size() == 1 && !Work.Options.TempsDir;
     Each.Result = runCompileJob(Job, Work.Options, Messages);
   }
@@ -211,11 +213,13 @@ private:
         return E;
       Modules.back().second->setModuleIdentifier(Each->input());
     }
+    Merger All(Whole);
     for (bool Foreign : {false, true})
       for (auto &[Source, M] : Modules)
         if (M && isForeign(*M, Work.host()) == Foreign)
-          if (Error E = merge(Whole, std::move(M)))
+          if (Error E = All.add(std::move(M)))
             return blame(Source->input(), std::move(E));
+    All.finish();
     SmallVector<GlobalValue *> Named;
     for (GlobalValue &G : Whole.global_values())
       if (IsWholeProgram && !G.isDeclaration() && !G.hasLocalLinkage() &&
@@ -237,6 +241,7 @@ private:
       Job.Arguments = First.arguments();
       Job.Bitcode = Bitcode;
       Job.Output = outputOf(First);
+      Job.FeedsLink = ForLink;
       Job.IsWholeProgram = IsWholeProgram;
       First.Result = runCompileJob(Job, Work.Options, errs());
     }

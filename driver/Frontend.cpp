@@ -139,6 +139,7 @@ private:
                     Frontend.ProgramAction == frontend::EmitLLVM;
     bool IsForLinker =
         Code.PrepareForLTO && !Options.EmitLLVM && !Job.IsIntermediate;
+    Build.SeparateObjects |= IsForLinker && Job.FeedsLink;
     Wanted = WritesIR && !IsForLinker ? Product::Whole : Product::Host;
   }
 
@@ -197,7 +198,7 @@ private:
   bool isForFullLto() const {
     const CodeGenOptions &Code = Clang.getCodeGenOpts();
     return Code.PrepareForLTO && !Code.PrepareForThinLTO && hasSource() &&
-           Wanted == Product::Host && !Options.BpfProfile &&
+           Wanted == Product::Host && !Job.FeedsLink && !Options.BpfProfile &&
            State->Options.Code.optimizesAcrossBoundary() &&
            mayDeferToLink(Job.Arguments);
   }

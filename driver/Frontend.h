@@ -23,6 +23,8 @@ struct CompileJob {
   /// Whether to write one of clang's own -save-temps files, named by Output's
   /// extension, instead of the job's product.
   bool IsIntermediate = false;
+  /// Whether this command links the output, and so can add objects to it.
+  bool FeedsLink = false;
   /// See CodeOptions::WholeProgram.
   bool IsWholeProgram = false;
   /// Whether the process ends soon, so that memory need not be freed.

@@ -83,10 +83,10 @@ Expected<std::vector<std::string>> withCarriedModules(const Workspace &Work) {
       Words.push_back(Word);
       continue;
     }
-    Expected<const char *> Path = Work.writeTemporary(Found->second);
+    Expected<const char *> Path = Work.writeTemporary(Found->second, "bc");
     if (!Path)
       return Path.takeError();
-    Words.insert(Words.end(), {"-xir", *Path, "-xnone"});
+    Words.emplace_back(*Path);
   }
   // The objects were built with at least that.
   if (!Given.hasArg(OPT_O_Group))

@@ -35,9 +35,10 @@ bool Workspace::check(Error E) const {
   return false;
 }
 
-Expected<const char *> Workspace::writeTemporary(StringRef Bytes) const {
+Expected<const char *> Workspace::writeTemporary(StringRef Bytes,
+                                                 StringRef Suffix) const {
   SmallString<128> Path;
-  if (std::error_code Code = sys::fs::createTemporaryFile("het", "o", Path))
+  if (std::error_code Code = sys::fs::createTemporaryFile("het", Suffix, Path))
     return createFileError("a temporary file", Code);
   const char *Kept = Plan.addTempFile(Plan.getArgs().MakeArgString(Path));
   if (Error E = writeFile(Path, Bytes))

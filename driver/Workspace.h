@@ -19,8 +19,9 @@ struct Workspace {
   /// Reports \p E, if it is an error, and returns whether it was none.
   bool check(llvm::Error E) const;
 
-  /// Writes an object file that is removed when the command ends.
-  llvm::Expected<const char *> writeTemporary(llvm::StringRef Bytes) const;
+  /// Writes a file that is removed when the command ends.
+  llvm::Expected<const char *>
+  writeTemporary(llvm::StringRef Bytes, llvm::StringRef Suffix = "o") const;
 
   /// Writes out the objects among \p Built that link into the host.
   llvm::Expected<std::vector<const char *>>

@@ -217,9 +217,12 @@ chooseTargets(ArrayRef<const abi::LinkRecord *> Members,
   return Chosen;
 }
 
-/// Adds a relocatable object's device code to \p Whole, with its registrations.
-Error mergeUnit(Module &Whole, const abi::LinkRecord &Unit,
-                ArrayRef<const Target *> Chosen, const TargetList &All) {
+/// A relocatable object's device code, with its registrations, as a part of \p
+/// Whole.
+Expected<std::unique_ptr<Module>> partOf(const Module &Whole,
+                                         const abi::LinkRecord &Unit,
+                                         ArrayRef<const Target *> Chosen,
+                                         const TargetList &All) {
   auto Part = std::make_unique<Module>(Whole.getName(), Whole.getContext());
   MapVector<GlobalVariable *, SmallVector<Value *>> CopiesById;
   for (const Target *For : Chosen) {
@@ -244,7 +247,7 @@ Error mergeUnit(Module &Whole, const abi::LinkRecord &Unit,
     Kept.push_back(&Registration::create(*Id, Copies).variable());
   }
   appendToCompilerUsed(*Part, Kept);
-  return merge(Whole, std::move(Part));
+  return Part;
 }
 
 /// Makes \p Host, which is empty, the one unit of all \p Members.
@@ -254,9 +257,13 @@ Expected<SplitUnit> joinUnits(Module &Host,
                               const CodeOptions &Options) {
   TargetList All = allTargetsOf(Members, Host.getTargetTriple());
   SmallVector<const Target *> Chosen = chooseTargets(Members, All);
-  for (const abi::LinkRecord *Unit : Members)
-    if (Error E = mergeUnit(Host, *Unit, Chosen, All))
+  Merger Joined(Host);
+  for (const abi::LinkRecord *Unit : Members) {
+    auto Part = partOf(Host, *Unit, Chosen, All);
+    if (Error E = Part ? Joined.add(std::move(*Part)) : Part.takeError())
       return createFileError(Unit->Source, std::move(E));
+  }
+  Joined.finish();
   for (const TargetEntry &Entry : targetsOf(Host)) {
     std::unique_ptr<Module> View = takeView(Host, Entry.Name);
     Error Incomplete =

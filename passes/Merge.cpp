@@ -8,50 +8,19 @@
 #include "passes/Targets.h"
 #include "passes/View.h"
 
-#include "llvm/Linker/Linker.h"
-
 using namespace llvm;
 
 namespace het {
 namespace {
 
-Error mergeView(Module &Whole, StringRef Target, std::unique_ptr<Module> View) {
-  if (findTarget(Whole, Target)) {
-    std::unique_ptr<Module> Existing = takeView(Whole, Target);
-    if (Error E = linkModules(*Existing, std::move(View)))
-      return E;
-    View = std::move(Existing);
-  }
-  putView(Whole, Target, std::move(View));
-  return Error::success();
-}
-
-Error mergeForeign(Module &Whole, std::unique_ptr<Module> Source) {
-  TargetEntry Entry;
-  Entry.Name = claimTarget(*Source);
-  Entry.Triple = Source->getTargetTriple().str();
-  auto For = createTarget(Entry, Whole.getTargetTriple());
-  if (!For)
-    return For.takeError();
-  if (Source->getNamedMetadata(TargetsMetadata))
-    return createStringError("its host is '" + Entry.Triple + "', not '" +
-                             Whole.getTargetTriple().str() + "'");
-  auto Machine = (*For)->createMachine(*Source, {});
-  if (!Machine)
-    return Machine.takeError();
-  // As clang and llc do: the back end would refuse any other layout.
-  Source->setDataLayout((*Machine)->createDataLayout());
-  return mergeView(Whole, Entry.Name, std::move(Source));
-}
-
 /// Kernels are external in their views, but belong to their own file. So do the
 /// variables that have been given entry names.
-void keepKernelsApart(const Module &Whole, Module &Source) {
+void keepKernelsApart(const Module &Whole, Module &Source, unsigned &Renamed) {
   for (GlobalObject &G : Source.global_objects())
     if (isEntry(G) &&
         (isa<Function>(G) || unprefixedName(G).starts_with("het_")))
       while (Whole.getNamedValue(G.getName()))
-        G.setName(G.getName() + "_");
+        G.setName(G.getName() + "_" + Twine(++Renamed));
 }
 
 } // namespace
@@ -74,9 +43,41 @@ Error linkModules(Module &Into, std::unique_ptr<Module> Source,
   return Messages.takeErrors();
 }
 
-Error merge(Module &Whole, std::unique_ptr<Module> Source) {
+Error Merger::link(Module &Into, std::unique_ptr<Module> Source) {
+  MessageCatcher Messages(Into.getContext());
+  Linkers.try_emplace(&Into, Into)
+      .first->second.linkInModule(std::move(Source));
+  return Messages.takeErrors();
+}
+
+Error Merger::addView(const std::string &Target, std::unique_ptr<Module> View) {
+  if (std::unique_ptr<Module> &Known = Views[Target]; Known)
+    return link(*Known, std::move(View));
+  Views[Target] = std::move(View);
+  return Error::success();
+}
+
+Error Merger::addForeign(std::unique_ptr<Module> Source) {
+  TargetEntry Entry;
+  Entry.Name = claimTarget(*Source);
+  Entry.Triple = Source->getTargetTriple().str();
+  auto For = createTarget(Entry, Whole.getTargetTriple());
+  if (!For)
+    return For.takeError();
+  if (Source->getNamedMetadata(TargetsMetadata))
+    return createStringError("its host is '" + Entry.Triple + "', not '" +
+                             Whole.getTargetTriple().str() + "'");
+  auto Machine = (*For)->createMachine(*Source, {});
+  if (!Machine)
+    return Machine.takeError();
+  // As clang and llc do: the back end would refuse any other layout.
+  Source->setDataLayout((*Machine)->createDataLayout());
+  return addView(Entry.Name, std::move(Source));
+}
+
+Error Merger::add(std::unique_ptr<Module> Source) {
   if (isForeign(*Source, Whole.getTargetTriple()))
-    return mergeForeign(Whole, std::move(Source));
+    return addForeign(std::move(Source));
 
   Source->setTargetTriple(Whole.getTargetTriple());
   Source->setDataLayout(Whole.getDataLayout());
@@ -87,21 +88,27 @@ Error merge(Module &Whole, std::unique_ptr<Module> Source) {
     return E;
   if (Error E = verifyCrossings(*Source))
     return E;
-  keepKernelsApart(Whole, *Source);
+  keepKernelsApart(Whole, *Source, Renamed);
 
-  std::vector<std::pair<std::string, std::unique_ptr<Module>>> Views;
+  std::vector<std::pair<std::string, std::unique_ptr<Module>>> Own;
   for (const TargetEntry &Entry : targetsOf(*Source))
-    Views.emplace_back(Entry.Name, takeView(*Source, Entry.Name));
+    Own.emplace_back(Entry.Name, takeView(*Source, Entry.Name));
   // The linker would drop what nothing refers to yet.
   if (Whole.global_values().empty() && Whole.named_metadata_empty() &&
       Whole.getModuleInlineAsm().empty())
     moveModule(Whole, std::move(*Source));
-  else if (Error E = linkModules(Whole, std::move(Source)))
+  else if (Error E = link(Whole, std::move(Source)))
     return E;
-  for (auto &[Target, View] : Views)
-    if (Error E = mergeView(Whole, Target, std::move(View)))
+  for (auto &[Target, View] : Own)
+    if (Error E = addView(Target, std::move(View)))
       return E;
   return Error::success();
+}
+
+void Merger::finish() {
+  Linkers.clear();
+  for (auto &[Target, View] : Views.takeVector())
+    putView(Whole, Target, std::move(View));
 }
 
 } // namespace het

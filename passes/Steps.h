@@ -60,10 +60,6 @@ llvm::Error checkSeal(llvm::Module &M);
 /// het-unseal. Returns whether anything was sealed.
 bool unseal(llvm::Module &M);
 
-/// Merges \p Source into \p Whole. A module whose architecture is not
-/// \p Whole's becomes a target's part.
-llvm::Error merge(llvm::Module &Whole, std::unique_ptr<llvm::Module> Source);
-
 /// Whether \p M is for another architecture than \p Host.
 bool isForeign(const llvm::Module &M, const llvm::Triple &Host);
 
