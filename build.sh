@@ -23,6 +23,7 @@ if [ "$goal" = test ]; then
 fi
 # shellcheck disable=SC2086 # One word for each package.
 cmake/install-packages.sh $packages
+cmake/point-clang-at-gcc.sh
 
 cmake -S . -B build -G Ninja --log-level=WARNING "$@"
 cmake --build build
