@@ -91,7 +91,7 @@ bool Scheduler::mayWait(Function &Kernel) const {
   });
 }
 
-Schedule Scheduler::prepare(Function &Kernel) {
+Schedule Scheduler::prepare(Function &Kernel, bool KeepsFrames) {
   SmallVector<Function *> Reached;
   bool HasBarrier = false, Spins = mayWait(Kernel), CanInline = true;
   for (GlobalValue *G : reachableFrom(&Kernel)) {
@@ -103,7 +103,7 @@ Schedule Scheduler::prepare(Function &Kernel) {
     CanInline &= !NeedThread.contains(F) || !F->hasAddressTaken();
   }
   auto Wanted = [&](const Function &F) { return NeedThread.contains(&F); };
-  if (!Spins && CanInline &&
+  if (!Spins && CanInline && !(KeepsFrames && HasBarrier) &&
       !inlineCalls(Kernel, Wanted, MaxInlinedInstructions) &&
       canCutIntoRegions(Kernel))
     return Schedule::Loops;

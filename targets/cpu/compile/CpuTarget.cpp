@@ -44,6 +44,13 @@ void addTable(Lowering &Job, ArrayRef<LoweredKernel> Kernels) {
                                                    Table, Job.TableSymbol));
 }
 
+bool isForDebugger(const Lowering &Job) {
+  return Job.Options.Level == OptimizationLevel::O0 &&
+         any_of(Job.View.debug_compile_units(), [](const DICompileUnit *Unit) {
+           return Unit->getEmissionKind() == DICompileUnit::FullDebug;
+         });
+}
+
 class CpuTarget final : public Target {
 public:
   explicit CpuTarget(const llvm::Triple &Host) : Target("cpu", Host) {}
@@ -64,14 +71,17 @@ public:
     if (Error E = linkInlineMath(Job))
       return E;
     Module &View = Job.View;
-    checkAddresses(View);
+    // A debugger finds a thread's variables only on a stack of its own, and the
+    // address sanitizer does not know of such stacks.
+    const bool ForDebugger = !checkAddresses(View) && isForDebugger(Job);
     Scheduler Schedules(View, "__het_cpu_yield");
     LevelBuilder Levels(Job);
     SmallVector<LoweredKernel> Kernels;
     for (Function *Kernel : Job.Kernels) {
       bool IsGrid = kindOf(*Kernel) == abi::KernelKind::Grid;
       Kernels.push_back(Levels.build(
-          *Kernel, IsGrid ? Schedules.prepare(*Kernel) : Schedule::Loops,
+          *Kernel,
+          IsGrid ? Schedules.prepare(*Kernel, ForDebugger) : Schedule::Loops,
           !IsGrid && Schedules.mayWait(*Kernel)));
     }
     eraseUnusedGlobals(View);

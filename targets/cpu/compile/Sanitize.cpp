@@ -27,11 +27,11 @@ void check(Instruction &At, const Value *Address, Value *Bytes, bool Writes) {
 
 } // namespace
 
-void checkAddresses(Module &View) {
+bool checkAddresses(Module &View) {
   // Kernels that were fused or inlined have lost their own marks.
   if (none_of(View,
               [](Function &F) { return F.hasFnAttribute(SanitizedAttr); }))
-    return;
+    return false;
   Type *Size = Type::getInt64Ty(View.getContext());
   for (Function &F : View) {
     if (F.isDeclaration())
@@ -48,6 +48,7 @@ void checkAddresses(Module &View) {
               !isa<LoadInst>(I));
     }
   }
+  return true;
 }
 
 } // namespace het::cpu

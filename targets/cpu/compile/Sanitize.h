@@ -7,6 +7,7 @@ namespace het::cpu {
 
 /// Has AddressSanitizer's runtime check what a kernel reaches through pointers.
 /// Locals and shared memory are laid out by us, and have no guards around them.
-void checkAddresses(llvm::Module &View);
+/// Returns whether it was asked for.
+bool checkAddresses(llvm::Module &View);
 
 } // namespace het::cpu
