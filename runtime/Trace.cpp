@@ -1,5 +1,6 @@
 #include "runtime/Trace.h"
 #include "runtime/Json.h"
+#include "runtime/LocalRank.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -25,13 +26,16 @@ std::string decimal(double Microseconds) {
 
 Trace *Trace::instance() {
   static Trace *Instance = []() -> Trace * {
-    const char *Path = secure_getenv("HET_TRACE");
-    if (!Path || !*Path)
+    const char *Given = secure_getenv("HET_TRACE");
+    if (!Given || !*Given)
       return nullptr;
-    std::FILE *File = std::fopen(Path, "we");
+    std::string Path = Given;
+    if (unsigned Rank = LocalRank::own().Number)
+      Path += "." + std::to_string(Rank);
+    std::FILE *File = std::fopen(Path.c_str(), "we");
     if (!File || std::fseek(File, 0, SEEK_SET) != 0)
       throw Error(HET_ERROR_INVALID,
-                  "cannot write HET_TRACE file '" + std::string(Path) +
+                  "cannot write HET_TRACE file '" + Path +
                       "': " + std::generic_category().message(errno));
     auto *Created = new Trace(File);
     Created->Owner = getpid();
@@ -77,15 +81,22 @@ Trace::Track &Trace::track(const std::string &Name) {
   return Entry->second;
 }
 
+/// Ends now. Perfetto drops a slice that overlaps another on its track.
+std::string Trace::slice(const std::string &On, double Start) {
+  Track &Line = track(On);
+  double End = now();
+  Start = std::max(Start, std::exchange(Line.BusyUntil, End));
+  return std::format(R"("ph":"X",{},"ts":{},"dur":{})", placeOf(Line),
+                     decimal(Start), decimal(End - Start));
+}
+
 void Trace::transfer(std::string_view Name, uint64_t Bytes, double Start) {
   if (getpid() != Owner)
     return;
-  double End = now();
   std::scoped_lock Lock(Mutex);
-  append(std::format(R"({{"name":{},"cat":"transfer","ph":"X",{},"ts":{},)"
-                     R"("dur":{},"args":{{"bytes":{}}}}})",
-                     json::quote(Name), placeOf(track("transfers")),
-                     decimal(Start), decimal(End - Start), Bytes));
+  append(
+      std::format(R"({{"name":{},"cat":"transfer",{},"args":{{"bytes":{}}}}})",
+                  json::quote(Name), slice("transfers", Start), Bytes));
 }
 
 void Trace::count(const het_counters &Now, const std::string &Device) {
@@ -104,18 +115,14 @@ void Trace::count(const het_counters &Now, const std::string &Device) {
 void Trace::record(const Launch &Work, const std::string &Device) {
   if (getpid() != Owner)
     return;
-  double End = now();
   std::scoped_lock Lock(Mutex);
-  Track &Line = track(Device);
-  double Start = std::max(Work.Submitted, std::exchange(Line.BusyUntil, End));
+  std::string When = slice(Device, Work.Submitted);
   std::string Details = R"("items":)" + std::to_string(Work.Shape.blocks() *
                                                        Work.Shape.threads());
   if (const std::optional<Error> &Failure = Work.failure())
     Details += R"(,"error":)" + json::quote(Failure->what());
   append(R"({"name":)" + json::quote(Work.Kernel.Info->Name) +
-         R"(,"cat":"launch","ph":"X",)" + placeOf(Line) + R"(,"ts":)" +
-         decimal(Start) + R"(,"dur":)" + decimal(std::max(End - Start, 0.0)) +
-         R"(,"args":{)" + Details + "}}");
+         R"(,"cat":"launch",)" + When + R"(,"args":{)" + Details + "}}");
 }
 
 } // namespace het::runtime

@@ -34,6 +34,7 @@ private:
     double BusyUntil;
   };
   Track &track(const std::string &Name);
+  std::string slice(const std::string &On, double Start);
   std::string placeOf(const Track &Line) const;
 
   std::mutex Mutex;
