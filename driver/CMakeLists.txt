@@ -5,7 +5,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(hetcc
-  Compile.cpp Flags.cpp Frontend.cpp Link.cpp Lto.cpp Main.cpp Report.cpp Reproducer.cpp
+  Compile.cpp Constructors.cpp Flags.cpp Frontend.cpp Link.cpp Lto.cpp Main.cpp Report.cpp Reproducer.cpp
   SourceFacts.cpp Workspace.cpp CrossingLayouts.cpp CudaHeaders.cpp
   BpfJob.cpp CudaSource.cpp Instance.cpp NvccFlags.cpp Planner.cpp SpacedLaunches.cpp
   libbpf/Command.cpp libbpf/Dependencies.cpp libbpf/Headers.cpp

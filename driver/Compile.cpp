@@ -1,4 +1,5 @@
 #include "driver/Compile.h"
+#include "driver/Constructors.h"
 #include "driver/Frontend.h"
 #include "driver/Link.h"
 #include "passes/Merge.h"
@@ -12,6 +13,7 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using clang::driver::Command;
@@ -198,6 +200,27 @@ private:
       errs() << Each->Messages;
   }
 
+  /// Gives the link what takes the place of \p Merged, whose module is \p M.
+  Error leaveStub(const Unit &Merged, Module &M) const {
+    std::vector<const char *> &Objects = (*ForLink)[Merged.output()];
+    if (isForeign(M, Work.host()))
+      return Error::success();
+    std::unique_ptr<Module> Stub = takeConstructors(
+        M, formatv("__het_init_{0}_{1:x-}", &Merged - Units.data(),
+                   xxh3_64bits(Merged.Result.HandedOver)));
+    if (!Stub)
+      return Error::success();
+    // By its own job, since LTO sorts inputs by the kind of their bitcode.
+    std::string Bitcode = toBitcode(*Stub);
+    CompileJob Job;
+    Job.Arguments = Merged.arguments();
+    Job.Bitcode = Bitcode;
+    if (!runCompileJob(Job, Work.Options, errs()).Succeeded)
+      return createStringError("cannot write '" + Merged.output() + "'");
+    Objects.push_back(Merged.output().data());
+    return Error::success();
+  }
+
   Expected<std::string> mergeInputs(ArrayRef<Unit *> Inputs) const {
     LLVMContext Context;
     Module Whole(Inputs.front()->input(), Context);
@@ -212,6 +235,9 @@ private:
                         .moveInto(Modules.back().second))
         return E;
       Modules.back().second->setModuleIdentifier(Each->input());
+      if (ForLink && Each != Inputs.front())
+        if (Error E = leaveStub(*Each, *Modules.back().second))
+          return E;
     }
     Merger All(Whole);
     for (bool Foreign : {false, true})
@@ -245,9 +271,6 @@ private:
       Job.IsWholeProgram = IsWholeProgram;
       First.Result = runCompileJob(Job, Work.Options, errs());
     }
-    if (ForLink)
-      for (const Unit *Merged : Inputs.drop_front())
-        (*ForLink)[Merged->output()] = {};
     return finish(First, Bitcode);
   }
 

@@ -6,6 +6,8 @@
 
 #include "clang/Basic/Stack.h"
 #include "clang/CodeGen/CodeGenAction.h"
+#include "clang/Frontend/Utils.h"
+#include "clang/FrontendTool/Utils.h"
 #include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -62,6 +64,22 @@ bool isLanguageFlag(StringRef Flag) {
                           "-discard-value-names"},
       [&](StringRef Prefix) { return Flag.starts_with(Prefix); });
 }
+
+struct HashPreprocessed : PreprocessorFrontendAction {
+  explicit HashPreprocessed(std::string &Hash) : Hash(Hash) {}
+
+  void ExecuteAction() override {
+    PreprocessorOutputOptions Shown;
+    Shown.ShowCPP = true;
+    std::string Text;
+    llvm::raw_string_ostream OS(Text);
+    DoPrintPreprocessedInput(getCompilerInstance().getPreprocessor(), &OS,
+                             Shown);
+    Hash = llvm::toHex(llvm::MD5::hash(llvm::arrayRefFromStringRef(Text)));
+  }
+
+  std::string &Hash;
+};
 
 } // namespace
 
@@ -207,6 +225,9 @@ void CudaSource::start(CompilerInstance &Host, bool OneThread) {
             // For watchSource, which skips none.
             Own.getFrontendOpts().SkipFunctionBodies =
                 !Options.Cuda.Relocatable && !Options.Cuda.Precompile;
+            if (onlyPreprocesses(*Given))
+              Own.getFrontendOpts().ProgramAction =
+                  frontend::PrintPreprocessedInput;
             includeCudaHeaders(Own, Options);
           });
       if (Clang && Options.Cuda.Precompile) {
@@ -217,7 +238,10 @@ void CudaSource::start(CompilerInstance &Host, bool OneThread) {
       auto Read = std::make_shared<DependencyCollector>();
       if (Clang)
         Clang->addDependencyCollector(Read);
-      if (Clang && Clang->ExecuteAction(Action))
+      if (Clang && onlyPreprocesses(*Given)) {
+        HashPreprocessed Print(Each.Hash);
+        Clang->ExecuteAction(Print);
+      } else if (Clang && Clang->ExecuteAction(Action))
         Each.Result.Bitcode = toBitcode(*Action.takeModule());
       Each.Headers = Read->getDependencies();
     };
@@ -243,6 +267,44 @@ void CudaSource::addDependencies(CompilerInstance &Host) const {
         Watchers->HasInclude({}, Name, false,
                              Host.getFileManager().getOptionalFileRef(Name),
                              SrcMgr::C_User);
+}
+
+bool CudaSource::preprocess(CompilerInstance &Host) {
+  struct WithDependencies : WrapperFrontendAction {
+    WithDependencies(CompilerInstance &Host, const CudaSource &Source)
+        : WrapperFrontendAction(CreateFrontendAction(Host)), Source(Source) {}
+    void ExecuteAction() override {
+      WrapperFrontendAction::ExecuteAction();
+      Source.addDependencies(getCompilerInstance());
+    }
+    const CudaSource &Source;
+  } Action(Host, *this);
+  join();
+  if (!Host.ExecuteAction(Action))
+    return false;
+  const PreprocessorOutputOptions &Shown = Host.getPreprocessorOutputOpts();
+  const FrontendOptions &Frontend = Host.getFrontendOpts();
+  if (Frontend.ProgramAction != frontend::PrintPreprocessedInput ||
+      !Shown.ShowCPP || !Shown.ShowLineMarkers)
+    return true;
+  // ccache takes this text, and the files that it names, for all of the input.
+  std::error_code Failure;
+  llvm::raw_fd_ostream OS(Frontend.OutputFile.empty() ? "-"
+                                                      : Frontend.OutputFile,
+                          Failure, llvm::sys::fs::OF_Append);
+  for (const Parse &Each : Parses) {
+    for (const std::string &Name : Each.Headers)
+      (OS << "# 1 \"").write_escaped(Name) << "\"\n";
+    OS << "/* Hash of the code for " << Each.Processor << ": " << Each.Hash
+       << " */\n";
+  }
+  return !Failure;
+}
+
+bool onlyPreprocesses(const CompilerInvocation &Job) {
+  return llvm::is_contained(
+      {frontend::PrintPreprocessedInput, frontend::RunPreprocessorOnly},
+      Job.getFrontendOpts().ProgramAction);
 }
 
 Expected<std::vector<Diagnostic>> CudaSource::finish(llvm::Module &Host,

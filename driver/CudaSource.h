@@ -37,6 +37,9 @@ public:
   /// After that: adds the headers that they read to \p Host's dependency file.
   void addDependencies(clang::CompilerInstance &Host) const;
 
+  /// Does \p Host's -E or -M job, which also covers the device's side.
+  bool preprocess(clang::CompilerInstance &Host);
+
 private:
   struct Parse {
     std::string Processor;
@@ -44,6 +47,8 @@ private:
     CrossingLayouts Layouts;
     std::string Messages;
     std::vector<std::string> Headers;
+    /// In place of Result, if the host only preprocesses.
+    std::string Hash;
     std::optional<llvm::thread> Thread;
   };
 
@@ -58,6 +63,9 @@ private:
   CrossingLayouts HostLayouts;
   std::deque<Parse> Parses;
 };
+
+/// Whether \p Job is for -E or -M.
+bool onlyPreprocesses(const clang::CompilerInvocation &Job);
 
 /// The level that a CUDA source in \p M has asked for its kernels, if any. As
 /// in nvcc, that does not follow the host's.

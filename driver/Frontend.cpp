@@ -309,8 +309,9 @@ void execute(const RunningJob &Running) {
     };
   std::unique_ptr<CodeGenAction> Action = createAction(
       Frontend.ProgramAction, Cuda ? &Cuda->hostLayouts() : nullptr, Check);
+  const bool Preprocesses = Cuda && onlyPreprocesses(Clang.getInvocation());
   if (Cuda) {
-    if (Action)
+    if (Action || Preprocesses)
       Cuda->start(Clang, needsProcessToItself(Job.Arguments));
     includeCudaHeaders(Clang.getInvocation(), Options);
   }
@@ -321,7 +322,8 @@ void execute(const RunningJob &Running) {
   if (!Action) {
     if (!Frontend.LLVMArgs.empty())
       llvm::cl::ResetAllOptionOccurrences();
-    Result.Succeeded = ExecuteCompilerInvocation(&Clang);
+    Result.Succeeded = Preprocesses ? Cuda->preprocess(Clang)
+                                    : ExecuteCompilerInvocation(&Clang);
     return;
   }
   loadPluginsAndOptions(Clang);

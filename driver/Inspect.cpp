@@ -103,6 +103,11 @@ Error inspectBinary(const Binary &File, const Twine &Name, raw_ostream &OS) {
 } // namespace
 
 Error inspect(StringRef Path, raw_ostream &OS) {
+  if (file_magic Kind;
+      !identify_magic(Path, Kind) && Kind == file_magic::bitcode)
+    return createFileError(
+        Path, createStringError("this is bitcode, as from -flto; inspect what "
+                                "it is linked into, or draw it with --dot"));
   auto File = createBinary(Path);
   if (!File)
     return createFileError(Path, File.takeError());

@@ -68,7 +68,9 @@ bool needsSharedRuntime(const object::ObjectFile &File) {
            StringRef Name = expectedToOptional(Symbol.getName()).value_or("");
            uint32_t Flags = expectedToOptional(Symbol.getFlags()).value_or(0);
            return (Flags & object::SymbolRef::SF_Undefined) &&
-                  Name.ltrim('_').starts_with("het_");
+                  !(Flags & object::SymbolRef::SF_Weak) &&
+                  (Name.ltrim('_').starts_with("het_") ||
+                   Name.ltrim('_').starts_with("cuda"));
          });
 }
 
@@ -108,6 +110,41 @@ Expected<std::vector<const char *>> finish(const Workspace &Work,
   return Objects;
 }
 
+/// The error of the first input whose records cannot be read, or else \p Found.
+Error blameInput(const Workspace &Work, Error Found) {
+  for (const std::string &Input :
+       Work.Plan.getArgs().getAllArgValues(OPT_INPUT))
+    if (auto File =
+            expectedToOptional(object::ObjectFile::createObjectFile(Input)))
+      if (Error Own = readRecords(*File->getBinary()).takeError()) {
+        consumeError(std::move(Found));
+        return Own;
+      }
+  return Found;
+}
+
+/// A build that saw temporary files among the linker's dependencies would link
+/// again each time.
+Error forgetTemporaries(const Workspace &Work, ArrayRef<const char *> Words) {
+  StringRef Path;
+  for (auto [Index, Each] : enumerate(Words))
+    if (StringRef Word = Each; Word.consume_front("--dependency-file"))
+      Path = Word.consume_front("=") || Index + 1 == Words.size()
+                 ? Word
+                 : Words[Index + 1];
+  auto File =
+      sys::fs::is_regular_file(Path) ? MemoryBuffer::getFile(Path) : nullptr;
+  if (!File || !*File)
+    return Error::success();
+  StringSet<> Gone(from_range, Work.Plan.getTempFiles());
+  return writeToOutput(Path, [&](raw_ostream &OS) {
+    for (StringRef Line : split((*File)->getBuffer(), '\n'))
+      if (!Gone.contains(Line.trim(" \\:")))
+        OS << Line << '\n';
+    return Error::success();
+  });
+}
+
 /// What a second link must add to the first, whose result is \p Output.
 Expected<std::vector<const char *>> findMissing(const Workspace &Work,
                                                 StringRef Output) {
@@ -119,7 +156,7 @@ Expected<std::vector<const char *>> findMissing(const Workspace &Work,
     return Extra;
   auto Found = readRecords(*File->getBinary());
   if (!Found)
-    return Found.takeError();
+    return blameInput(Work, Found.takeError());
   if (const auto &Device = Work.Options.BpfProfile)
     if (Error E = checkBpfImages(Found->Images, *Device))
       return E;
@@ -203,6 +240,7 @@ bool link(const Workspace &Work, Command &Job,
   if (!Linked && !Work.Diagnostics.hasErrorOccurred())
     Work.Diagnostics.Report(clang::diag::err_drv_command_failed)
         << "linker" << 1;
+  Finished = Finished && Work.check(forgetTemporaries(Work, Words));
   if ((!Linked || !Finished) && sys::fs::is_regular_file(Output))
     std::ignore = sys::fs::remove(Output);
   return Linked && Finished;

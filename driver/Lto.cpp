@@ -83,7 +83,8 @@ Expected<std::vector<std::string>> withCarriedModules(const Workspace &Work) {
       Words.push_back(Word);
       continue;
     }
-    Expected<const char *> Path = Work.writeTemporary(Found->second, "bc");
+    Expected<const char *> Path =
+        Work.writeTemporary(Found->second, "bc", sys::path::filename(Word));
     if (!Path)
       return Path.takeError();
     Words.emplace_back(*Path);

@@ -157,6 +157,10 @@ bool run(Flags &Options, clang::DiagnosticsEngine &Diagnostics) {
 } // namespace
 
 int main(int Count, const char **Words) {
+  // Only the main command's crash is reported.
+  if (Count < 2 || (Words[1] != ReproducerFlag &&
+                    !StringRef(Words[1]).starts_with(BpfJobFlag)))
+    holdLaterCrashes();
   InitLLVM Process(Count, Words);
   setBugReportMsg("hetcc crashed. Please report this.\n");
   ArrayRef Arguments(Words, Count);

@@ -7,6 +7,8 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 
+#include <csignal>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +21,19 @@ namespace het {
 constexpr const char *Self = "/proc/self/exe";
 /// Set in what a reproducer runs, so that a second crash is only that.
 constexpr const char *Quiet = "HET_NO_REPRODUCER";
+
+static std::atomic<bool> IsReported;
+
+void holdLaterCrashes() {
+  for (int Fault : {SIGILL, SIGTRAP, SIGABRT, SIGFPE, SIGBUS, SIGSEGV})
+    std::signal(Fault, [](int Signal) {
+      constexpr int MaxSeconds = 30;
+      for (int Waited = 0; !IsReported && Waited < MaxSeconds; ++Waited)
+        poll(nullptr, 0, 1000);
+      std::signal(Signal, SIG_DFL);
+      std::raise(Signal);
+    });
+}
 
 void leaveReproducerOnCrash(ArrayRef<const char *> Words) {
   // The heap may be damaged by then, so all is made ready now.
@@ -33,6 +48,7 @@ void leaveReproducerOnCrash(ArrayRef<const char *> Words) {
             !posix_spawn(&Child, Self, nullptr, nullptr,
                          const_cast<char **>(Command.data()), environ))
           waitpid(Child, nullptr, 0);
+        IsReported = true;
       },
       nullptr);
 }

@@ -36,9 +36,10 @@ bool Workspace::check(Error E) const {
 }
 
 Expected<const char *> Workspace::writeTemporary(StringRef Bytes,
-                                                 StringRef Suffix) const {
+                                                 StringRef Suffix,
+                                                 StringRef Stem) const {
   SmallString<128> Path;
-  if (std::error_code Code = sys::fs::createTemporaryFile("het", Suffix, Path))
+  if (std::error_code Code = sys::fs::createTemporaryFile(Stem, Suffix, Path))
     return createFileError("a temporary file", Code);
   const char *Kept = Plan.addTempFile(Plan.getArgs().MakeArgString(Path));
   if (Error E = writeFile(Path, Bytes))

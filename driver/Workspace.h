@@ -21,7 +21,8 @@ struct Workspace {
 
   /// Writes a file that is removed when the command ends.
   llvm::Expected<const char *>
-  writeTemporary(llvm::StringRef Bytes, llvm::StringRef Suffix = "o") const;
+  writeTemporary(llvm::StringRef Bytes, llvm::StringRef Suffix = "o",
+                 llvm::StringRef Stem = "het") const;
 
   /// Writes out the objects among \p Built that link into the host.
   llvm::Expected<std::vector<const char *>>

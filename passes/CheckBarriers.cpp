@@ -2,15 +2,15 @@
 // holds up no barrier, so it tells three mistakes from an early return:
 //
 //   if (t < 16) barrier(); else barrier();    threads wait at different ones
-//   if (t < 16) { barrier(); }                some skip to where the others go
+//   if (t < 16) { barrier(); }                some jump over it
 //   for (..) { if (x) break; barrier(); }     one statement runs both before a
 //   out[t] = 0;                               barrier and after it
 //
 // Shared memory has the number of the user's line at which each thread waits,
-// and counts the block's barriers. The last two mistakes lie in a "tail", from
-// which no barrier can be reached: a place there notes that count, and all
-// threads must find the same. It runs before any optimisation, which would
-// merge the tail of an early return with the others.
+// and counts the block's barriers. The last two mistakes lie in the "tail", the
+// code that stands after all from which a barrier can be reached: a place there
+// notes that count, and all threads must find the same. It runs before any
+// optimisation, while blocks are in the source's order.
 
 #include "passes/CheckBarriers.h"
 #include "passes/CallGraph.h"
@@ -43,17 +43,6 @@ bool isUsersEffect(const Instruction &I) {
                        .contains("::~");
 }
 
-/// Post-dominance, but for the ways that end in a failure.
-bool isOnEveryWayOut(const BasicBlock &Join, const BasicBlock &From) {
-  if (isa<UnreachableInst>(Join.getTerminator()))
-    return false;
-  df_iterator_default_set<const BasicBlock *> Visited;
-  Visited.insert(&Join);
-  return none_of(depth_first_ext(&From, Visited), [](const BasicBlock *Block) {
-    return isa<ReturnInst>(Block->getTerminator());
-  });
-}
-
 class BarrierChecker {
 public:
   explicit BarrierChecker(Module &View)
@@ -67,7 +56,7 @@ public:
     for (Function &F : View)
       if (Waiting.contains(&F))
         survey(F);
-    Type *Word = B.getInt32Ty();
+    Type *Word = B.getInt64Ty();
     Own = createSharedVariable(View, ArrayType::get(Word, abi::MaxBlockThreads),
                                "het.sites");
     Site = createSharedVariable(View, Word, "het.barrier");
@@ -75,18 +64,13 @@ public:
     Seen = createSharedVariable(View, ArrayType::get(Word, Effects.size() + 1),
                                 "het.tails");
     defineFailure();
-    for (auto [Number, Call] : enumerate(Sites)) {
-      B.SetInsertPoint(Call);
-      B.CreateStore(B.getInt32(Number + 1), own());
-    }
+    for (auto [From, To] : Skips)
+      noteCount(*SplitBlockPredecessors(To, From, "")->getTerminator(),
+                SkipSlot);
+    for (auto [Number, Call] : enumerate(Sites))
+      noteSite(*Call, Number + 1);
     for (Instruction *Barrier : Barriers)
       checkMeeting(*Barrier);
-    for (auto [Branch, Way] : Skips) {
-      Instruction *Edge =
-          SplitEdge(Branch->getParent(), Branch->getSuccessor(Way))
-              ->getTerminator();
-      noteCount(*Edge, SkipSlot);
-    }
     for (auto [Number, Effect] : enumerate(Effects))
       noteCount(*Effect, Number + 1);
     for (Function &F : View)
@@ -115,20 +99,23 @@ private:
   }
 
   /// Whether no barrier can follow \p F's return.
-  bool isLast(const Function &F, unsigned Depth = 0) const {
-    constexpr unsigned MaxDepth = 16;
-    if (isKernel(F))
-      return true;
-    if (Depth > MaxDepth || !F.hasLocalLinkage() || !F.hasOneUse() ||
-        F.hasAddressTaken())
-      return false;
-    const auto &Call = *cast<Instruction>(F.user_back());
-    auto Head = headOf(*Call.getFunction());
-    return none_of(make_range(++Call.getIterator(), Call.getParent()->end()),
-                   [&](const Instruction &I) { return mayWait(I); }) &&
-           none_of(successors(Call.getParent()),
-                   [&](const BasicBlock *To) { return Head.contains(To); }) &&
-           isLast(*Call.getFunction(), Depth + 1);
+  bool isLast(const Function &F) {
+    // It is false meanwhile, and so for recursion.
+    if (auto [Known, IsNew] = Last.try_emplace(&F, isKernel(F));
+        !IsNew || Known->second)
+      return Known->second;
+    auto EndsCaller = [&](const User *Each) {
+      const auto &Call = *cast<Instruction>(Each);
+      auto Head = headOf(*Call.getFunction());
+      return none_of(make_range(++Call.getIterator(), Call.getParent()->end()),
+                     [&](const Instruction &I) { return mayWait(I); }) &&
+             none_of(successors(Call.getParent()),
+                     [&](const BasicBlock *To) { return Head.contains(To); }) &&
+             isLast(*Call.getFunction());
+    };
+    bool Is = F.hasLocalLinkage() && !F.hasAddressTaken() &&
+              all_of(F.users(), EndsCaller);
+    return Last[&F] = Is;
   }
 
   void survey(Function &F) {
@@ -141,20 +128,17 @@ private:
     if (!isLast(F))
       return;
     auto Head = headOf(F);
-    for (BasicBlock &Block : F) {
-      auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
-      if (!Head.contains(&Block)) {
-        if (auto Found = find_if(Block, isUsersEffect); Found != Block.end())
-          Effects.push_back(&*Found);
-      } else if (Branch && Branch->isConditional() &&
-                 usersLocationOf(*Branch)) {
-        for (unsigned Way : {0, 1})
-          if (BasicBlock *To = Branch->getSuccessor(Way);
-              !Head.contains(To) &&
-              Head.contains(Branch->getSuccessor(1 - Way)) &&
-              isOnEveryWayOut(*To, Block))
-            Skips.emplace_back(Branch, Way);
-      }
+    for (BasicBlock &Block : reverse(F)) {
+      if (Head.contains(&Block))
+        break;
+      if (auto Found = find_if(Block, isUsersEffect); Found != Block.end())
+        Effects.push_back(&*Found);
+      for (BasicBlock *From :
+           SmallSetVector<BasicBlock *, 4>(from_range, predecessors(&Block)))
+        if (usersLocationOf(*From->getTerminator()) &&
+            any_of(successors(From),
+                   [&](BasicBlock *Other) { return Head.contains(Other); }))
+          Skips.emplace_back(From, &Block);
     }
   }
 
@@ -178,18 +162,33 @@ private:
       Switch->addCase(B.getInt32(Number + 1), Case(sourceLineOf(*Call)));
   }
 
-  Value *load(Value *From) { return B.CreateLoad(B.getInt32Ty(), From); }
-  Value *own() { return B.CreateGEP(B.getInt32Ty(), Own, emitThreadNumber(B)); }
+  Value *load(Value *From) { return B.CreateLoad(B.getInt64Ty(), From); }
+  Value *own() { return B.CreateGEP(B.getInt64Ty(), Own, emitThreadNumber(B)); }
   Value *slot(unsigned Number) {
-    return B.CreateConstGEP1_32(B.getInt32Ty(), Seen, Number);
+    return B.CreateConstGEP1_32(B.getInt64Ty(), Seen, Number);
   }
 
   void failIf(Value *Wrong) {
     IRBuilder<> Then(
         SplitBlockAndInsertIfThen(Wrong, B.GetInsertPoint(), true));
     Then.SetCurrentDebugLocation(B.getCurrentDebugLocation());
-    Then.CreateCall(Failure, Then.CreateLoad(B.getInt32Ty(), Site));
+    Then.CreateCall(Failure,
+                    Then.CreateTrunc(Then.CreateLoad(B.getInt64Ty(), Site),
+                                     B.getInt32Ty()));
     B.SetInsertPoint(&*B.GetInsertPoint());
+  }
+
+  /// The number goes in the low half, and a hash of the callers' in the high.
+  void noteSite(Instruction &Call, uint32_t Number) {
+    B.SetInsertPoint(&Call);
+    // Another file's kernel has not set it.
+    Value *Outer =
+        Call.getFunction()->hasLocalLinkage() ? load(own()) : B.getInt64(0);
+    Value *Hash = B.CreateMul(B.CreateXor(Outer, B.CreateLShr(Outer, 31)),
+                              B.getInt64(uint64_t{0x9e3779b1} << 32));
+    B.CreateStore(B.CreateOr(Hash, Number), own());
+    B.SetInsertPoint(Call.getNextNode());
+    B.CreateStore(Outer, own());
   }
 
   void checkMeeting(Instruction &Barrier) {
@@ -197,7 +196,7 @@ private:
     Value *Mine = load(own()), *Before = load(Count);
     B.CreateStore(Mine, Site);
     callWord(B, Word::Barrier, {});
-    B.CreateStore(B.CreateAdd(Before, B.getInt32(1)), Count);
+    B.CreateStore(B.CreateAdd(Before, B.getInt64(1)), Count);
     failIf(B.CreateICmpNE(load(Site), Mine));
   }
 
@@ -221,9 +220,9 @@ private:
       }
     Instruction *Start = &*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
     B.SetInsertPoint(Start);
-    B.CreateStore(B.getInt32(0), own());
-    B.CreateStore(B.getInt32(1), Count);
-    B.CreateMemSet(Seen, B.getInt8(0), 4 * (Effects.size() + 1), Align(4));
+    B.CreateStore(B.getInt64(0), own());
+    B.CreateStore(B.getInt64(1), Count);
+    B.CreateMemSet(Seen, B.getInt8(0), 8 * (Effects.size() + 1), Align(8));
     callWord(B, Word::Barrier, {});
   }
 
@@ -231,7 +230,8 @@ private:
   IRBuilder<> B;
   const DenseSet<const Function *> Waiting;
   SmallVector<Instruction *> Barriers, Sites, Effects;
-  SmallVector<std::pair<BranchInst *, unsigned>> Skips;
+  SmallVector<std::pair<BasicBlock *, BasicBlock *>> Skips;
+  DenseMap<const Function *, bool> Last;
   /// Each thread's site, the block's, its count, and the counts in tails.
   GlobalVariable *Own = nullptr, *Site = nullptr, *Count = nullptr,
                  *Seen = nullptr;

@@ -24,6 +24,12 @@ ArrayRef<OptimizationLevel> levels() {
   return All;
 }
 
+Error damaged(const abi::LinkRecord &Unit, Error Why) {
+  return createStringError("the object of '" + Twine(Unit.Source) +
+                           "' has damaged device code (" +
+                           toString(std::move(Why)) + "); compile it again");
+}
+
 std::string exportSymbol(StringRef Name) {
   std::string Symbol = "__het_device_";
   for (char C : Name)
@@ -83,7 +89,7 @@ private:
     for (const abi::DeviceCode &Each : Choices) {
       auto Source = fromBitcode(Each.Bitcode, View.getContext());
       if (!Source)
-        return createFileError(Unit.Source, Source.takeError());
+        return damaged(Unit, Source.takeError());
       const Function *Definition = (*Source)->getFunction(Callee.getName());
       bool Retargeted = Each.Target != For.Name;
       if (!Definition || Definition->isDeclaration() ||
@@ -153,7 +159,7 @@ Expected<SplitUnit> completeUnit(const abi::LinkRecord &Unit,
     LLVMContext Own;
     auto View = fromBitcode(Code.Bitcode, Own);
     if (!View)
-      return createFileError(Unit.Source, View.takeError());
+      return damaged(Unit, View.takeError());
     if (Error E = complete(**View, Code.Target, Exporters, Host, Options))
       return E;
     Result.Views.push_back({std::string(Code.Target), toBitcode(**View)});
@@ -231,7 +237,7 @@ Expected<std::unique_ptr<Module>> partOf(const Module &Whole,
       continue;
     auto View = fromBitcode(Code->Bitcode, Whole.getContext());
     if (!View)
-      return View.takeError();
+      return damaged(Unit, View.takeError());
     for (GlobalValue *Entry : entriesOf(**View))
       CopiesById[Part->getOrInsertGlobal(
                      idSymbol(Unit.UnitKey, Entry->getName()),
@@ -260,7 +266,9 @@ Expected<SplitUnit> joinUnits(Module &Host,
   Merger Joined(Host);
   for (const abi::LinkRecord *Unit : Members) {
     auto Part = partOf(Host, *Unit, Chosen, All);
-    if (Error E = Part ? Joined.add(std::move(*Part)) : Part.takeError())
+    if (!Part)
+      return Part.takeError();
+    if (Error E = Joined.add(std::move(*Part)))
       return createFileError(Unit->Source, std::move(E));
   }
   Joined.finish();

@@ -3,10 +3,12 @@
 // target's view is linked with its like alone, and put back under its tag.
 
 #include "passes/Merge.h"
+#include "passes/DeviceLink.h"
 #include "passes/Messages.h"
 #include "passes/Steps.h"
 #include "passes/Targets.h"
 #include "passes/View.h"
+#include "passes/boundary/Launchers.h"
 
 using namespace llvm;
 
@@ -75,6 +77,26 @@ Error Merger::addForeign(std::unique_ptr<Module> Source) {
   return addView(Entry.Name, std::move(Source));
 }
 
+/// Outside relocatable CUDA, each file has its own instances of templates and
+/// of inline code on the device, which may use that file's variables.
+void Merger::keepInstancesApart(Module &Source) const {
+  if (Source.getModuleFlag(RelocatableFlag))
+    return;
+  for (const Registration &Each : kernelRegistrations(Source))
+    if (const GlobalValue *Known = Whole.getNamedValue(Each.id()->getName());
+        Known && !Known->isDeclaration() &&
+        isCudaKernel(*cast<Function>(Each.kernels().front())) &&
+        !isAddressTaken(*cast<GlobalValue>(Each.id())))
+      makeIdPrivate(Each);
+  for (GlobalObject &G : Source.global_objects())
+    if (const auto *View = Views.find(targetOf(G).str());
+        View != Views.end() && G.hasLinkOnceLinkage() && !isEntry(G) &&
+        View->second->getNamedValue(unprefixedName(G))) {
+      G.setLinkage(GlobalValue::InternalLinkage);
+      G.setComdat(nullptr);
+    }
+}
+
 Error Merger::add(std::unique_ptr<Module> Source) {
   if (isForeign(*Source, Whole.getTargetTriple()))
     return addForeign(std::move(Source));
@@ -89,6 +111,7 @@ Error Merger::add(std::unique_ptr<Module> Source) {
   if (Error E = verifyCrossings(*Source))
     return E;
   keepKernelsApart(Whole, *Source, Renamed);
+  keepInstancesApart(*Source);
 
   std::vector<std::pair<std::string, std::unique_ptr<Module>>> Own;
   for (const TargetEntry &Entry : targetsOf(*Source))

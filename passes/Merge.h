@@ -28,6 +28,7 @@ public:
   void finish();
 
 private:
+  void keepInstancesApart(llvm::Module &Source) const;
   llvm::Error addForeign(std::unique_ptr<llvm::Module> Source);
   llvm::Error addView(const std::string &Target,
                       std::unique_ptr<llvm::Module> View);
