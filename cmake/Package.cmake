@@ -23,5 +23,8 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "clang-22, lld-22, libllvm22, libclang-cpp22, libc6-dev, libstdc++6, libzstd1, zlib1g")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "libbpf-dev, bpftool, libclang-rt-22-dev, libomp-22-dev, liblmdb0, liburing2, libzbd2")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/package/triggers)
+configure_file(cmake/point-clang-at-gcc.sh postinst COPYONLY)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/package/triggers
+    ${PROJECT_BINARY_DIR}/postinst)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 include(CPack)

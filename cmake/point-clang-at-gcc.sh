@@ -3,6 +3,8 @@
 # names it in the configuration file that clang and hetcc both read.
 set -eu
 
+# As the package's script, it is given a PATH without that folder.
+case :$PATH: in *:/usr/local/bin:*) ;; *) PATH=/usr/local/bin:$PATH ;; esac
 config=/usr/lib/llvm-22/bin/x86_64-pc-linux-gnu.cfg
 release() {
   echo _GLIBCXX_RELEASE | "$1" -x c++ -include cstddef -E -P - 2>/dev/null | tail -n 1
