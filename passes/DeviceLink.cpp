@@ -263,7 +263,7 @@ Expected<SplitUnit> joinUnits(Module &Host,
                               const CodeOptions &Options) {
   TargetList All = allTargetsOf(Members, Host.getTargetTriple());
   SmallVector<const Target *> Chosen = chooseTargets(Members, All);
-  Merger Joined(Host);
+  Merger Joined(Host, /*AreRelocatable=*/true);
   for (const abi::LinkRecord *Unit : Members) {
     auto Part = partOf(Host, *Unit, Chosen, All);
     if (!Part)

@@ -80,7 +80,7 @@ Error Merger::addForeign(std::unique_ptr<Module> Source) {
 /// Outside relocatable CUDA, each file has its own instances of templates and
 /// of inline code on the device, which may use that file's variables.
 void Merger::keepInstancesApart(Module &Source) const {
-  if (Source.getModuleFlag(RelocatableFlag))
+  if (AreRelocatable || Source.getModuleFlag(RelocatableFlag))
     return;
   for (const Registration &Each : kernelRegistrations(Source))
     if (const GlobalValue *Known = Whole.getNamedValue(Each.id()->getName());

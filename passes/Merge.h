@@ -20,7 +20,9 @@ llvm::Error linkModules(llvm::Module &Into,
 /// Merges modules into an empty one, in time that is linear in their size.
 class Merger {
 public:
-  explicit Merger(llvm::Module &Whole) : Whole(Whole) {}
+  /// With \p AreRelocatable, all sources count as CUDA's relocatable code.
+  explicit Merger(llvm::Module &Whole, bool AreRelocatable = false)
+      : Whole(Whole), AreRelocatable(AreRelocatable) {}
 
   /// A module whose architecture is not the whole's becomes a target's part.
   llvm::Error add(std::unique_ptr<llvm::Module> Source);
@@ -35,6 +37,7 @@ private:
   llvm::Error link(llvm::Module &Into, std::unique_ptr<llvm::Module> Source);
 
   llvm::Module &Whole;
+  bool AreRelocatable;
   llvm::MapVector<std::string, std::unique_ptr<llvm::Module>,
                   std::map<std::string, unsigned>>
       Views;

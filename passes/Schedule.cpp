@@ -100,6 +100,11 @@ Schedule Scheduler::prepare(Function &Kernel, bool KeepsFrames) {
     if (!F || F->isDeclaration())
       continue;
     Reached.push_back(F);
+    // Regions keep a warp together more closely than fibers do.
+    KeepsFrames =
+        KeepsFrames && none_of(instructions(*F), [](Instruction &I) {
+          return I.isVolatile() || (wordOf(I) && isWarpWord(*wordOf(I)));
+        });
     CanInline &= !NeedThread.contains(F) || !F->hasAddressTaken();
   }
   auto Wanted = [&](const Function &F) { return NeedThread.contains(&F); };

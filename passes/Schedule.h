@@ -17,7 +17,8 @@ public:
 
   /// Chooses for a grid kernel. For Loops, it has then inlined all that needs
   /// to know the thread. For Fibers, spin-waits let other threads run.
-  /// With \p KeepsFrames, no kernel is cut at its barriers.
+  /// With \p KeepsFrames, only a kernel that relies on warps is cut at
+  /// barriers.
   Schedule prepare(llvm::Function &Kernel, bool KeepsFrames = false);
 
   /// Whether a loop in \p Kernel's call graph may be waiting for another
