@@ -230,19 +230,21 @@ void CudaSource::start(CompilerInstance &Host, bool OneThread) {
                   frontend::PrintPreprocessedInput;
             includeCudaHeaders(Own, Options);
           });
-      if (Clang && Options.Cuda.Precompile) {
+      if (!Clang)
+        return;
+      if (Options.Cuda.Precompile) {
         precompileCudaHeaders(*Clang);
         return;
       }
-      Watched<EmitLLVMOnlyAction> Action(&Each.Layouts);
       auto Read = std::make_shared<DependencyCollector>();
-      if (Clang)
-        Clang->addDependencyCollector(Read);
-      if (Clang && onlyPreprocesses(*Given)) {
+      Clang->addDependencyCollector(Read);
+      if (onlyPreprocesses(*Given)) {
         HashPreprocessed Print(Each.Hash);
         Clang->ExecuteAction(Print);
-      } else if (Clang && Clang->ExecuteAction(Action))
+      } else if (Watched<EmitLLVMOnlyAction> Action(&Each.Layouts);
+                 Clang->ExecuteAction(Action)) {
         Each.Result.Bitcode = toBitcode(*Action.takeModule());
+      }
       Each.Headers = Read->getDependencies();
     };
     if (OneThread)
